@@ -10,4 +10,5 @@ class Clock:
         self._shift = start - datetime.now(UTC) if start else timedelta()
 
     def now(self) -> datetime:
+        """Return the present time in UTC, with this clock's shift applied."""
         return datetime.now(UTC) + self._shift

@@ -113,6 +113,7 @@ class Totals:
 
     @classmethod
     def of(cls, preview: Iterable[Planned]) -> "Totals":
+        """Add up a preview, without keeping its ticks in memory."""
         totals = cls()
         for planned in preview:
             totals.steps[planned.step] += 1

@@ -48,11 +48,13 @@ class Installation:
         return inbox.post(self.database, conn, request, self.clock.now(), awaited=awaited)
 
     def log_folder(self) -> Path:
+        """Return the folder of tasks' logs: the recorded one, or `logs` in the state folder."""
         with self.database.read() as conn:
             recorded = stored_settings.read(conn, StoredSetting.LOG_FOLDER)
         return self._base() / (recorded or self.home / "logs")
 
     def record_log_folder(self, folder: Path) -> None:
+        """Store where tasks' logs go from now on, for every process of the installation."""
         # Beside a SQLite file the path is stored as relative, so that the state folder can move.
         folder, base = folder.absolute(), self._base()
         if not self.database.postgres and folder.is_relative_to(base):

@@ -73,6 +73,7 @@ class LogReader:
 
     @property
     def size(self) -> int:
+        """The length of the log in bytes, as of the last refresh."""
         return (self._in_file or 0) + self._bounds[-1]
 
     def chunks(self) -> Iterator[bytes]:

@@ -108,6 +108,7 @@ class Group(Command, click.Group):
     command_class = Command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """Find the command that was typed, or fail with the equivalent of one of Airflow's."""
         typed_name = " ".join([*([str(self.name)] if ctx.parent else []), args[0]])
         if not ctx.resilient_parsing and (ours := INSTEAD.get(typed_name)):
             ctx.fail(f"No such command {args[0]!r}. For what Airflow's does, use {ours}.")

@@ -33,6 +33,7 @@ class Intervals:
 
     @cached_property
     def assessment(self) -> Assessment:
+        """The states of intervals as far as they have been examined, which all answers share."""
         return Assessment(self._s.data, StoredRecords(self._s.conn))
 
     def recent(self, dag_id: str, runs: int = RECENT_RUNS) -> Span:
@@ -40,6 +41,8 @@ class Intervals:
         return intervals.start_of_newest(self._s.conn, dag_id, runs) or BEGINNING, END
 
     def grain(self, dag_id: str) -> Grain | None:
+        """Return the ticks that divide the DAG's data, or None if nothing gives it any."""
+
         def own(name: str) -> Grain | None:
             stored = self._s.dag(name).stored
             return missing.own_grain(stored.head, stored.schedule)

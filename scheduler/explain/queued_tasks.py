@@ -50,6 +50,7 @@ class QueuedTasks:
         return used, holders, len(rows)
 
     def explain(self, task: Task) -> Answer:
+        """Name the first limit that holds the task back, or else say that it is about to start."""
         graph, (used, holders, running) = self._progress.graph, self._use
         spec = graph.tasks[task.task_id]
         claims = concurrency.claims(graph.head, self._run.id, spec, self._pools)

@@ -37,6 +37,7 @@ class StoredState:
         self._graphs: dict[int, Graph] = {}
 
     def dag(self, dag_id: str) -> Dag:
+        """Return a stored DAG with its unfinished runs, but without its triggers or events."""
         self.load([dag_id])
         return self._dags[dag_id]
 
@@ -50,6 +51,7 @@ class StoredState:
             self._dags[run.dag_id].classify(run)
 
     def graph(self, version_id: int) -> Graph:
+        """Return the task graph of a DAG version, which is read only once."""
         if version_id not in self._graphs:
             version = dags.load_versions(self.conn, [version_id])[version_id]
             self._graphs[version_id] = Graph(version.spec)
@@ -81,6 +83,7 @@ class StoredState:
 
     @cached_property
     def data(self) -> DataGraph:
+        """Which live DAGs read and write each dataset. The pages assign a cached graph to it."""
         return intervals.data_graph(self.conn)
 
     @cached_property
@@ -88,6 +91,7 @@ class StoredState:
         return set_aside.by_dag(self.conn, ())
 
     def set_aside(self, dag_id: str) -> list[Entry]:
+        """Return what is set aside of a DAG, counting a definition that cannot be read."""
         if entries := self._set_aside.get(dag_id):
             return entries
         stored = self.dag(dag_id).stored

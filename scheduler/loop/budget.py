@@ -50,6 +50,7 @@ class BusyPeriod:
 
     @contextmanager
     def in_pass(self, now: Callable[[], datetime]) -> Iterator[None]:
+        """Wrap one pass, which begins a new period if the leader has rested before it."""
         first = began = now()
         if self._span and self._span[0] < self._span[1] <= began < self._span[1] + self._REST:
             first = self._span[0]

@@ -42,6 +42,7 @@ class CodeCache:
         self.task_counts: dict[str, int] = {}  # by DAG, of the version that was loaded last
 
     def versions(self, conn: Connection, pins: Collection[Pin]) -> dict[Pin, LoadedVersion]:
+        """Return the version for each pin, and read those that are not cached in one batch."""
         if missing := {pin for pin in pins if pin not in self._pinned}:
             self._load(conn, missing)
         for pin in pins:
@@ -74,6 +75,7 @@ class CodeCache:
             self._large = {hash_: blob for hash_, blob in large.items() if id(blob) in held}
 
     def snapshot(self, conn: Connection, name: str) -> Snapshot:
+        """Return the snapshot whose hash is `name`, and read it if it is not cached."""
         if name not in self._snapshots:
             blobs = dags.load_manifest(conn, name)
             folders = {path[:at] for path in blobs for at, char in enumerate(path) if char == "/"}

@@ -87,10 +87,12 @@ class DemandTrigger:
             run.freshness, run.window = fresh or (None, None)
 
     def run_began(self, run: RunRow, now: datetime) -> None:
+        """Tell the demand graph that a run has started, unless it is a backfill's."""
         if not run.is_backfill:
             self.graph.began(self.graph.nodes[run.dag_id], freshness_of(run), now)
 
     def run_ended(self, run: RunRow, now: datetime) -> None:
+        """Tell the demand graph how a run ended, unless it is a backfill's or never started."""
         node = self.graph.nodes[run.dag_id]
         if run.is_backfill or run.version_id is None:
             return

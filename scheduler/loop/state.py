@@ -51,6 +51,7 @@ class CommandScope:
     backfill_id: int | None = None
 
     def covers(self, run: RunRow) -> bool:
+        """Return whether the run is one of `run_ids`, or belongs to the command's backfill."""
         mine = self.backfill_id is not None and run.backfill_id == self.backfill_id
         return mine or run.id in self.run_ids
 
@@ -87,24 +88,29 @@ class TaskInstance:
 
     @property
     def spec(self) -> TaskSpec:
+        """The task's definition in its run's version, or in an earlier one if that lacks it."""
         task_id = self.task.task_id
         return self.run.progress.graph.tasks.get(task_id) or self._first_graph.tasks[task_id]
 
     @property
     def code(self) -> PinnedCode:
+        """The code that its run has pinned, which its process is sent."""
         return self.run.code
 
     @property
     def key(self) -> ProcessKey:
+        """What identifies its process among the leader's slots, whichever try that runs."""
         return ProcessKey("task", self.run.row.id, self.task.task_id, self.task.map_index)
 
     @property
     def rank(self) -> Rank:
-        # Among equal priorities older runs go first, so that few runs are half done at a time.
+        """Its position in its DAG's queue: the highest priority first, and then the oldest run."""
+        # Older runs go first so that few runs are half done at a time.
         return -self.spec.priority, self.run.row.id
 
     @property
     def wait(self) -> Wait | None:
+        """The wait that its present try is in or has resumed from, decoded on each use."""
         return msgspec.json.decode(self.task.wait, type=Wait) if self.task.wait else None
 
     def claims(self, pools: Mapping[str, int]) -> list[Claim]:
@@ -135,10 +141,12 @@ class CallbackJob:
 
     @property
     def key(self) -> ProcessKey:
+        """What identifies its process among the leader's slots."""
         return ProcessKey("job", self.row.run, self.row.id)
 
     @property
     def assignment(self) -> Assignment:
+        """What its process is told about the callback, decoded on each use."""
         return msgspec.json.decode(self.row.assignment, type=Assignment)
 
 
@@ -152,6 +160,7 @@ class Triggerer:
 
     @property
     def key(self) -> ProcessKey:
+        """What identifies its process among the leader's slots. "host" is a stored name."""
         return ProcessKey("host", 0, self.code.snapshot, self.code.version_id)
 
 
@@ -165,6 +174,7 @@ class Trigger:
 
     @property
     def key(self) -> ProcessKey:
+        """What identifies the process of its poll among the leader's slots."""
         return ProcessKey("poll", 0, self.row.id)
 
 
@@ -177,6 +187,7 @@ class PollJob:
 
     @property
     def key(self) -> ProcessKey:
+        """What identifies its process among the leader's slots."""
         return self.trigger.key
 
 
@@ -190,6 +201,7 @@ class WatcherJob:
 
     @property
     def key(self) -> ProcessKey:
+        """What identifies its process among the leader's slots."""
         return ProcessKey("watcher", 0, self.digest)
 
 
@@ -238,6 +250,7 @@ class Lane:
     decided: datetime | None = None
 
     def has_more(self, position: datetime | None) -> bool:
+        """Return whether any tick or step follows this position."""
         return any(self.steps.after(position)) or any(self.series.after(position))
 
 
@@ -267,6 +280,7 @@ class Dag:
 
     @property
     def dag_id(self) -> str:
+        """The id in its stored settings."""
         return self.stored.head.dag_id
 
     @property
@@ -275,6 +289,7 @@ class Dag:
         return len(self.waiting) + sum(map(len, self.queued_by_trigger.values()))
 
     def run_counts(self, also_occupied: int = 0) -> RunCounts:
+        """Return what the gate needs to know, with `also_occupied` more run slots in use."""
         return RunCounts(
             self.stored.head.max_active_runs,
             len(self.running) + also_occupied,
@@ -339,12 +354,15 @@ class Timers:
         self._numbers = count()
 
     def set(self, at: datetime, subject: TimerSubject) -> None:
+        """Add a timer. Any that the subject already has stay in the heap too."""
         heapq.heappush(self._heap, (at, next(self._numbers), subject))
 
     def next_at(self) -> datetime | None:
+        """Return when the earliest timer is due, or None if there is no timer."""
         return self._heap[0][0] if self._heap else None
 
     def due(self, now: datetime) -> Iterator[TimerSubject]:
+        """Remove the timers that are due and yield their subjects, the earliest first."""
         while self._heap and self._heap[0][0] <= now:
             yield heapq.heappop(self._heap)[2]
 
@@ -382,6 +400,7 @@ class State:
         trigger.wake_at = at
 
     def dag_of(self, run: RunRow) -> Dag:
+        """Return the run's DAG, which is in memory even if it is retired."""
         return self.dags[run.dag_id]
 
     def current_pin(self, dag: Dag) -> Pin:
@@ -399,9 +418,11 @@ class State:
         return self.scope is None or self.scope.covers(run)
 
     def is_running(self, run: Run) -> bool:
+        """Return whether this very object is a running run, and not a copy or an ended one."""
         return self.runs.get(run.row.id) is run
 
     def is_waiting(self, ti: TaskInstance) -> bool:
+        """Return whether the task is in the state `waiting`, and its run is still running."""
         return ti.task.state == TaskState.WAITING and self.is_running(ti.run)
 
     def is_active(self, trigger: Trigger) -> bool:
@@ -419,6 +440,7 @@ class State:
         return not self.set_aside.isdisjoint((own, own.dag, own.definition))
 
     def refuse_if_set_aside(self, dag_id: str, trigger_id: str | None = None) -> None:
+        """Raise a `UserError` with the remedy if the DAG, or this trigger of it, is set aside."""
         if self.is_set_aside(dag_id, trigger_id):
             part = "" if self.is_set_aside(dag_id) else f"The trigger {trigger_id} of "
             raise UserError(
@@ -427,7 +449,9 @@ class State:
             )
 
     def is_backfill_set_aside(self, backfill_id: int | None) -> bool:
+        """Return whether the backfill is set aside, and so has no lanes in memory."""
         return any(o.kind == "backfill" and o.name == str(backfill_id) for o in self.set_aside)
 
     def without_set_aside(self, owners: Mapping[K, Owner]) -> dict[K, Owner]:
+        """Return the entries whose owner is not itself set aside, which a rebuild may load."""
         return {key: owner for key, owner in owners.items() if owner not in self.set_aside}

@@ -164,6 +164,7 @@ class Transaction:
         )
 
     def save_run(self, run: RunRow) -> None:
+        """Add the run's row, as it is now, to the buffered writes. Its tasks are saved apart."""
         self.changes.put(schema.runs, as_row(run))
 
     def save_tasks(self, run: Run) -> None:
@@ -173,18 +174,22 @@ class Transaction:
         run.progress.changed.clear()
 
     def save_xcoms(self, run: int, task: Task, xcoms: Mapping[str, str]) -> None:
+        """Add a task's XComs to the buffered writes. `run` is the id of its run's row."""
         row = {"run": run, "task_id": task.task_id, "map_index": task.map_index}
         for key, value in xcoms.items():
             self.changes.put(schema.xcoms, row | {"key": key, "value": value})
 
     def delete_xcoms(self, run: int, tasks: Sequence[Task]) -> None:
+        """Delete these tasks' XComs at once, including any that were still buffered."""
         self.flush()
         task_xcoms.forget_xcoms(self.conn, run, tasks)
 
     def save_trigger(self, trigger: Trigger) -> None:
+        """Add the trigger's state, as it is now, to the buffered writes. Its spec is not saved."""
         self.changes.put(schema.trigger_states, as_row(trigger.row.state))
 
     def save_lane(self, lane: LaneRow) -> None:
+        """Add a backfill lane's position and counts to the buffered writes."""
         self.changes.put(schema.lanes, as_row(lane))
 
     def consume_events(self, run: RunRow, event_ids: Iterable[int]) -> None:

@@ -51,6 +51,7 @@ class Options(Struct, frozen=True):
 
     @property
     def can_resume(self) -> bool:
+        """Whether `resume` is allowed, as it is when only unsuccessful runs are reprocessed."""
         return self.reprocess in ("failed", "failed-only")
 
 
@@ -121,6 +122,7 @@ class Plan(Struct, frozen=True):
 
     @property
     def kind(self) -> Literal["backfill", "repair"]:
+        """The word that messages and the API use for it."""
         return "repair" if self.repair else "backfill"
 
     @property
@@ -152,6 +154,7 @@ class TickSeries:
         self._until, self._reverse = plan.made_at, plan.options.reverse
 
     def after(self, position: datetime | None) -> Iterator[Tick]:
+        """Yield the ticks that follow a lane's position. None is the position before the first."""
         while nexts := [(at, s) for s in self.schedules if (at := self._next(s, position))]:
             position, schedule = (max if self._reverse else min)(nexts, key=lambda pair: pair[0])
             yield schedule.tick(position)
@@ -168,6 +171,7 @@ class TickSeries:
         return None
 
     def has_passed(self, position: datetime | None, tick: datetime) -> bool:
+        """Return whether a lane at this position has already dealt with the tick."""
         return position is not None and (position <= tick if self._reverse else position >= tick)
 
     def feeding(self, consumer: "TickSeries", tick: Tick) -> list[Tick]:
@@ -245,6 +249,7 @@ class StepSeries:
         self._earliest = [*accumulate(starts, min, initial=END)][::-1]
 
     def after(self, position: datetime | None) -> Iterator[Step]:
+        """Yield the steps that follow a lane's position. None is the position before the first."""
         return map(self._steps.__getitem__, range(self._index(position), len(self._steps)))
 
     def earliest_after(self, position: datetime | None) -> datetime:
@@ -294,6 +299,7 @@ class TickAction(Enum):
 
     @property
     def runs(self) -> bool:
+        """Whether the tick's run is started, or is run again."""
         return self in (TickAction.START, TickAction.REPROCESS, TickAction.RESUME)
 
 

@@ -49,14 +49,17 @@ class Owner(NamedTuple):
 
     @classmethod
     def trigger(cls, dag_id: str, trigger_id: str) -> "Owner":
+        """Return the owner that stands for one trigger of a DAG, which may be one of `BUILT_IN`."""
         return cls("trigger", dag_id, trigger_id)
 
     @property
     def dag(self) -> "Owner":
+        """The owner that stands for this one's whole DAG."""
         return Owner("dag", self.dag_id)
 
     @property
     def definition(self) -> "Owner":
+        """The owner that stands for the stored settings of this one's DAG."""
         return Owner("definition", self.dag_id)
 
     @property
@@ -80,6 +83,7 @@ class Owner(NamedTuple):
 
     @property
     def in_words(self) -> str:
+        """The owner as a message about its DAG names it, such as "task load[3]"."""
         if self.kind == "trigger" and self.name in BUILT_IN:
             return f"its {self.name} trigger"
         if self.kind == "task":

@@ -14,9 +14,11 @@ class Histogram(Struct):
     seconds: float = 0
 
     def observe(self, seconds: float) -> None:
+        """Count one duration in its bucket, and add it to the sum."""
         self.counts[bisect_left(BOUNDS, seconds)] += 1
         self.seconds += seconds
 
     def plus(self, other: "Histogram") -> "Histogram":
+        """Return a new histogram that counts the durations of both."""
         counts = [sum(pair) for pair in zip(self.counts, other.counts, strict=True)]
         return Histogram(counts, self.seconds + other.seconds)

@@ -25,6 +25,7 @@ class RunState(StrEnum):
 
     @property
     def finished(self) -> bool:
+        """Whether this is a final state. The run may still have teardowns to run."""
         return self not in (RunState.QUEUED, RunState.RUNNING)
 
 

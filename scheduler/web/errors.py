@@ -28,6 +28,7 @@ class Json(JSONResponse):
     """A JSON response in ASCII, since what users stored may hold half a surrogate pair."""
 
     def render(self, content: Any) -> bytes:
+        """Encode the content as compact JSON, with all but ASCII escaped."""
         return json.dumps(content, separators=(",", ":")).encode()
 
 

@@ -35,6 +35,8 @@ class Guard:
         self._named = {_host_name(host) for host in allowed_hosts} - {None}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer a request that fails a check with its error, and pass any other on."""
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)

@@ -45,13 +45,13 @@ class Webhooks:
         self._sender: asyncio.Task[None] | None = None
         self._warned_of: set[str] = set()
         self.router = APIRouter(include_in_schema=False)
-        self.router.post("/webhook/{dag_id:path}", status_code=202)(self.by_dag)
-        self.router.post("/hooks/{trigger_id}", status_code=202)(self.by_id)
+        self.router.post("/webhook/{dag_id:path}", status_code=202)(self._by_dag)
+        self.router.post("/hooks/{trigger_id}", status_code=202)(self._by_id)
 
-    async def by_dag(self, dag_id: str, request: Request) -> Reply:
+    async def _by_dag(self, dag_id: str, request: Request) -> Reply:
         return await self._handle(request, dag_id, None)
 
-    async def by_id(self, trigger_id: str, request: Request) -> Reply:
+    async def _by_id(self, trigger_id: str, request: Request) -> Reply:
         return await self._handle(request, None, trigger_id)
 
     async def _handle(self, request: Request, dag_id: str | None, trigger_id: str | None) -> Reply:

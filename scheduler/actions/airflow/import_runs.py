@@ -69,6 +69,7 @@ class RunCopier:
     dry_run: bool
 
     def copy(self) -> HistoryImport:
+        """Copy every run, and return what their ticks show of where the schedule goes on."""
         dag_id = self.counts.dag_id
         last = self.airflow.last_scheduled(dag_id)
         history = HistoryImport(self.dag.schedule, last, has_every_run=self.airflow.has_every_run)

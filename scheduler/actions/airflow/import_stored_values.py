@@ -48,6 +48,7 @@ class FernetKeys:
             ) from None
 
     def decrypt(self, text: str | None, is_encrypted: bool | None) -> str | None:
+        """Return a column's value in clear. If no key opens it, raise an error that says why."""
         if not (text and is_encrypted):
             return text
         if self._cipher is None:

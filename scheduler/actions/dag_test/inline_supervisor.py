@@ -7,10 +7,10 @@ from pathlib import Path
 
 from dag_parser.spec.attempt import Assignment
 from dag_parser.spec.variables import StoredName
-from scheduler.executors.supervisor.protocol import PinnedCode, Process, Report
+from scheduler.executors.supervisor.protocol import PinnedCode, Process, Report, Supervisor
 
 
-class InlineSupervisor:
+class InlineSupervisor(Supervisor):
     """Queues the attempts that the engine starts, for the runner to perform one by one."""
 
     def __init__(self) -> None:

@@ -43,9 +43,11 @@ class RunOutcome:
         return {instance_label(task.task_id, task.map_index): task.state for task in self.tasks}
 
     def get_task_instances(self) -> list[TaskOutcome]:
+        """Return `tasks`, under the name that tests written for Airflow's `DagRun` use."""
         return self.tasks
 
     def get_task_instance(self, task_id: str, map_index: int = UNMAPPED) -> TaskOutcome | None:
+        """Return one instance, or None if there is no such index. An unknown task is an error."""
         return next((t for t in self._instances(task_id) if t.map_index == map_index), None)
 
     def xcom_pull(self, task_id: str, key: str = "return_value") -> Any:

@@ -98,7 +98,7 @@ def open_runner(folder: Path, clock: Clock, values: ValueSource) -> Iterator["Ru
             yield Runner(lead, conn, clock, folder, values)
 
 
-class Runner:
+class Runner(Supervisor):
     """Makes the engine's passes, performs its attempts, and answers their requests."""
 
     def __init__(
@@ -146,6 +146,7 @@ class Runner:
         return self._outcome(dag_id, number, decode_xcoms)
 
     def ask(self, request: TaskRequest[T], token: str | None = None) -> T:
+        """Answer a request of the attempt with this token, in a pass if it needs the engine."""
         if isinstance(request, ReadFile):
             return cast(T, read_from_disk(str(self._folder / request.path)))
         with self._lock:
@@ -227,7 +228,7 @@ class Runner:
 
 
 @dataclass(frozen=True)
-class _TaskChannel:
+class _TaskChannel(Supervisor):
     runner: Runner
     token: str
 

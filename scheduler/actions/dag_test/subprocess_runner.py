@@ -76,6 +76,7 @@ class SubprocessRunner:
         return msgspec.json.decode(described.specs, type=dict[str, DagSpec])
 
     def perform(self, assignment: Assignment, supervisor: Supervisor) -> Result:
+        """Have the other interpreter run an attempt, and answer its requests until it ends."""
         self._socket.sendall(frame(Start(assignment, b"", None)))
         done = self._answer_until_done(supervisor)
         assert isinstance(done, Done)

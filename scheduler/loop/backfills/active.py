@@ -49,6 +49,7 @@ class ActiveBackfills:
         return backfill
 
     def end(self, tx: Transaction, backfill: Backfill, state: RunState) -> None:
+        """Store the backfill's final state, and take it and its lanes out of memory."""
         backfills.end(tx.conn, backfill.row.id, state, tx.now)
         del self.by_id[backfill.row.id]
         self._ended.pop(backfill.row.id, None)
@@ -102,6 +103,7 @@ class ActiveBackfills:
             self._state.mark_dag_dirty(self._state.dags[dag_id])
 
     def lane_of(self, dag_id: str, backfill_id: int | None) -> Lane | None:
+        """Return the DAG's lane in a backfill, or None unless that backfill is in memory."""
         backfill = self.by_id.get(backfill_id or 0)
         return backfill.lanes[dag_id] if backfill else None
 

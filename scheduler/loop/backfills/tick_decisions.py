@@ -39,7 +39,7 @@ class LaneDecider:
     graph: Graph  # of the lane's version
 
     @property
-    def inputs(self) -> set[str]:
+    def _inputs(self) -> set[str]:
         """The URIs of the datasets that the lane's DAG is scheduled on."""
         datasets = self.graph.head.datasets
         return set(datasets.condition.uris()) if datasets else set()
@@ -63,7 +63,7 @@ class LaneDecider:
         if new_input and own and self.options.resume:
             # A resumed producer emits nothing for the tasks that it keeps.
             new_input = own.id is not None and bool(
-                self.inputs.intersection(expected)
+                self._inputs.intersection(expected)
                 or {*self.input_events(conn, rerun)}
                 - {*deliveries.consumed_ids(conn, [own.id])[own.id]}
             )
@@ -84,7 +84,7 @@ class LaneDecider:
 
     def input_events(self, conn: Connection, producers: Producers) -> tuple[int, ...]:
         """Return the ids of the newest events that the producers' runs emitted for this lane."""
-        inputs, run_ids = self.inputs, defaultdict(list)
+        inputs, run_ids = self._inputs, defaultdict(list)
         for dag_id, run in producers:
             if run and run.run_id:
                 run_ids[dag_id].append(run.run_id)

@@ -103,9 +103,11 @@ class FailedRequests:
         self._recent: list[tuple[datetime, AnyRequest, str]] = []
 
     def add(self, request: AnyRequest, refusal: str, now: datetime) -> None:
+        """Remember a request that has failed a pass, with the refusal that it was given."""
         self._recent.append((now, request, refusal))
 
     def refuse_repeat(self, request: AnyRequest, now: datetime) -> None:
+        """Raise `UserError` if an equal request has failed a pass within `REFUSE_REPEATS`."""
         self._recent = [each for each in self._recent if each[0] <= now < each[0] + REFUSE_REPEATS]
         for at, failed, refusal in self._recent:
             if failed == request:
@@ -122,6 +124,7 @@ class Containment:
         self.failed_requests = FailedRequests()
 
     def run(self, now: Callable[[], datetime], try_pass: Callable[["Faults"], T]) -> T:
+        """Call `try_pass` until it no longer raises `TryAgain`, and return its result."""
         faults = Faults(now, self)
         while True:
             try:

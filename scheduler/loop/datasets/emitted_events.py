@@ -26,6 +26,7 @@ class EmittedEvents:
         self._backfilled: _Emitted = []
 
     def add(self, ti: TaskInstance, emitted: Iterable[EmittedEvent]) -> None:
+        """Keep a task's events, with its run's dates and spans, until `publish` stores them."""
         run = ti.run.row
         by, spans = (run.dag_id, run.run_id, ti.task.task_id, ti.task.map_index), run.covered
         rows = (
@@ -40,6 +41,7 @@ class EmittedEvents:
         _store(tx, emitted, deliver)
 
     def store_backfilled(self, tx: Transaction) -> None:
+        """Store the events of backfills' runs now, without delivering them to any consumer."""
         emitted, self._backfilled = self._backfilled, []
         _store(tx, emitted, partial(events.record, tx.conn))
 

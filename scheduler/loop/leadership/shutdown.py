@@ -25,9 +25,7 @@ class ExitReason(Enum):
 
 
 class ShutdownSignals:
-    """Counts SIGINT and SIGTERM. The first asks to drain, the second to abort, and each ends a
-    sleep.
-    """
+    """Counts SIGINT and SIGTERM, which end a sleep. The first asks to drain, the next to abort."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -59,9 +57,11 @@ class ShutdownSignals:
             log.info("Waiting for %s. Signal again to abort.", counted(tasks, "running task"))
 
     def fileno(self) -> int:
+        """Return a descriptor that a signal makes readable, for a selector to wait on."""
         return self._read
 
     def drain(self) -> None:
+        """Empty that descriptor, so that the next wait blocks until another signal comes."""
         with suppress(BlockingIOError):
             os.read(self._read, 64)
 

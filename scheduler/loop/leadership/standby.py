@@ -96,6 +96,7 @@ class Standby:
 
     @property
     def has_aborted(self) -> bool:
+        """Whether a second signal has made this process end its running tasks."""
         return self._leave_at is not None
 
     def must_stay(self) -> bool:

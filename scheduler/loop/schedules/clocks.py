@@ -38,20 +38,24 @@ class Clock(ABC):
 
     @property
     @abstractmethod
-    def cursor(self) -> Cursor: ...
+    def cursor(self) -> Cursor:
+        """How far the clock has got, as last saved."""
 
     @abstractmethod
-    def save_cursor(self, tx: Transaction, cursor: Cursor) -> None: ...
+    def save_cursor(self, tx: Transaction, cursor: Cursor) -> None:
+        """Replace the cursor, both in memory and in the database."""
 
     @abstractmethod
     def wake(self, tx: Transaction, state: State) -> None:
         """Have the leader decide its due ticks as soon as it can."""
 
     def is_on(self, state: State) -> bool:
+        """Return whether the clock keeps events for its ticks. A trigger that is off does not."""
         return True
 
     @property
     def owner(self) -> Owner:
+        """The trigger that is blamed if a step for this clock fails."""
         return Owner.trigger(self.dag.dag_id, self.trigger_id)
 
     def decide(

@@ -39,6 +39,7 @@ class DatasetWaits:
             self.dags.add(dag)
 
     def deliver(self, tx: Transaction, events: Sequence[Event]) -> None:
+        """Offer new events to every clock that waits for data, in a step for each clock."""
         for dag in self.dags if events else ():
             for clock in self.clocks_of(dag):
                 keep = partial(clock.keep_events, tx, self._state, events)

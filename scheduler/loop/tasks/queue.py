@@ -148,5 +148,6 @@ class UnplacedReservations:
         return None
 
     def give_up(self, slot: Slot) -> None:
+        """Cancel a reservation that `yielding_to` returned, and queue its workload again."""
         self._by_holder[slot.dag_id, slot.queue].remove(slot)
         self._queue.take_back(slot)

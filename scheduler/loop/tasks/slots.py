@@ -46,6 +46,7 @@ class Slot:
         return not self.key.takes_slot
 
     def as_running(self) -> Running:
+        """Describe the attempt for the executor. It must have its process and its assignment."""
         assert self.assignment and self.place
         return Running(self.token, self.key, self.pin, self.assignment, self.place, self.queue)
 
@@ -67,6 +68,7 @@ class Slots:
         return iter(list(self._by_token.values()))
 
     def get(self, token: str | None) -> Slot | None:
+        """Return the slot with this token, or None if there is none or it has been released."""
         return self._by_token.get(token or "")
 
     def of(self, key: ProcessKey) -> Slot | None:
@@ -99,6 +101,7 @@ class Slots:
     def reserve(
         self, workload: Workload, claims: Sequence[Claim] = (), queue: str | None = None
     ) -> None:
+        """Ask the executor for a process, and add its slot. `queue` is only for a worker."""
         token, code = os.urandom(12).hex(), workload.code
         self.executor.reserve(token, workload.key, code, queue)
         self._add(Slot(token, code.dag_id, workload.key, code.key, workload, claims, queue))
@@ -117,6 +120,7 @@ class Slots:
             own.started = True
 
     def release(self, slot: Slot) -> None:
+        """Forget a slot and tell the executor. `TaskQueue.release_slot` frees its claims too."""
         self.executor.release(slot.token)
         del self._by_token[slot.token]
         self._by_key[slot.key].remove(slot)

@@ -41,6 +41,7 @@ class Triggerers:
         self.mark_dirty(triggerer)
 
     def mark_dirty(self, triggerer: Triggerer) -> None:
+        """Have the next `reserve` check whether the triggerer needs a process."""
         self._dirty[triggerer] = None
 
     def reserve(self, tx: Transaction) -> None:

@@ -22,9 +22,11 @@ class TriggerKind(Generic[S]):
         self.state = state
 
     def spec_of(self, trigger: Trigger) -> S:
+        """Return the trigger's spec, typed as this kind's."""
         return cast(S, trigger.row.spec)
 
     def dag_of(self, trigger: Trigger) -> Dag:
+        """Return the DAG that the trigger starts, which need not be the one that declares it."""
         return self.state.dags[trigger.row.dag_id]
 
     def check_added(self, trigger: Trigger) -> None:

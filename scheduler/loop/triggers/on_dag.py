@@ -57,10 +57,12 @@ class OnDagTriggers(TriggerKind[OnDagSpec]):
         self.by_upstream[self.spec_of(trigger).upstream].pop(trigger.row.id, None)
 
     def run_ended(self, run: RunRow) -> None:
+        """Keep a run for `fire_on_ended_runs`, if any trigger follows its DAG."""
         if self.by_upstream.get(run.dag_id):
             self.ended_runs.append(run)
 
     def fire_on_ended_runs(self, p: Pass) -> None:
+        """Offer each run that was kept to its DAG's followers, except those in a replay."""
         ended, self.ended_runs = self.ended_runs, []
         for run in ended:
             for trigger in self.by_upstream[run.dag_id].values():

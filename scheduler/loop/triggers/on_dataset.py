@@ -62,6 +62,7 @@ class DatasetTriggers(TriggerKind[AnyDatasetTrigger]):
         self.state.wake_trigger(trigger, trigger.row.state.due_at)
 
     def is_debouncing(self) -> bool:
+        """Return whether a trigger has gathered events, and its timer is set to fire on them."""
         return any(trigger.wake_at and trigger.row.state.due_at for trigger in self._uris)
 
     def on_timer(self, p: Pass, trigger: Trigger) -> None:
@@ -77,6 +78,7 @@ class DatasetTriggers(TriggerKind[AnyDatasetTrigger]):
             firings.step(p, trigger, "quiet", partial(firings.fire, p, trigger, reason, bodies))
 
     def note_events(self, stored: Iterable[Event]) -> None:
+        """Keep for `fire_on_events` those of the new events whose dataset a trigger watches."""
         self.new_events |= {event.id: event.uri for event in stored if self.by_uri.get(event.uri)}
 
     def fire_on_events(self, p: Pass) -> None:

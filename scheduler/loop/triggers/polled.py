@@ -55,6 +55,7 @@ class PolledTriggers(TriggerKind[AnyPolled]):
         self._debouncing_since.pop(trigger, None)
 
     def is_debouncing(self) -> bool:
+        """Return whether a trigger that still exists has seen a change, and waits for quiet."""
         return any(self.dag_of(t).triggers.get(t.row.id) is t for t in self._debouncing_since)
 
     def folder_changed(self, trigger: Trigger, now: datetime) -> None:

@@ -45,9 +45,11 @@ class Triggers:
         self.event_totals: dict[int, tuple[int, int]] = {}
 
     def kind_of(self, trigger: Trigger) -> TriggerKind[Any]:
+        """Return the object that handles this trigger, by the class of its spec."""
         return next(self._kinds[c] for c in type(trigger.row.spec).__mro__ if c in self._kinds)
 
     def begin_pass(self) -> None:
+        """Forget what was kept only for the length of the previous pass."""
         self.event_totals.clear()
         self.on_dataset.backlog_was_offered = False
 

@@ -14,4 +14,5 @@ class Caller(NamedTuple):
     acts_as: tuple[str, ...] = ()
 
     def reaches(self, level: Level) -> bool:
+        """Return whether the caller has this level of access, or a higher one."""
         return LEVELS.index(self.level) >= LEVELS.index(level)

@@ -21,6 +21,7 @@ class Event(NamedTuple):
 
     @property
     def spans(self) -> Spans:
+        """The time whose data was written, which is by default the event's data interval."""
         return self.dates.spans if self.own_spans is None else self.own_spans
 
 
@@ -71,6 +72,7 @@ class EventQueue:
                 yield event, Delivery((id_ not in batch.fresh) + (id_ in batch.carried))
 
     def add(self, event: Event, *, delivered: Delivery = Delivery.NEVER) -> None:
+        """Put an event in its batch, which may make that due. A rebuild passes `delivered`."""
         by = self.spec.group_by
         key = event.id if by == "event" else event.dates[1:] if by else None
         batch = self._batches.setdefault(key, Batch())

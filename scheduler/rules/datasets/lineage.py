@@ -40,15 +40,18 @@ class Lineage:
                 self._readers.setdefault(uri, []).append(head.dag_id)
 
     def uris(self) -> set[str]:
+        """Return every dataset that some DAG writes or is scheduled on."""
         return {*self._writers, *self._readers}
 
     def writers(self, uri: str) -> list[str]:
+        """Return the sorted ids of the DAGs that have the dataset as an outlet."""
         return sorted(set(self._writers.get(uri, ())))
 
     def readers(self, uri: str) -> list[str]:
+        """Return the sorted ids of the DAGs that are scheduled on the dataset."""
         return sorted(set(self._readers.get(uri, ())))
 
-    def producers(self, dag_id: str) -> list[str]:
+    def _producers(self, dag_id: str) -> list[str]:
         """Return the other DAGs that write the datasets which this DAG is scheduled on."""
         uris = scheduled_on(self._heads[dag_id])
         return sorted({writer for uri in uris for writer in self.writers(uri)} - {dag_id})
@@ -66,14 +69,14 @@ class Lineage:
         def has_ticks(name: str) -> bool:
             return bool(self._heads[name].clock or self._heads[name].period)
 
-        above = reachable([dag_id], lambda name: () if has_ticks(name) else self.producers(name))
+        above = reachable([dag_id], lambda name: () if has_ticks(name) else self._producers(name))
         return list(filter(has_ticks, above))
 
     def lanes(self, dag_id: str) -> dict[str, tuple[str, ...]]:
         """Map the DAG and all below it to their producers among them, producers first."""
         below = self.below(dag_id)
         covered = {dag_id, *below}
-        needs = {name: tuple(p for p in self.producers(name) if p in covered) for name in below}
+        needs = {name: tuple(p for p in self._producers(name) if p in covered) for name in below}
         needs[dag_id] = ()
         try:
             return {name: needs[name] for name in TopologicalSorter(needs).static_order()}

@@ -66,14 +66,17 @@ class DemandNode:
 
     @property
     def spec(self) -> DemandSpec:
+        """The demand settings in the DAG's file, or the defaults if it has none."""
         return self.head.demand or _UNDECLARED
 
     @property
     def windows(self) -> tuple[WindowSpec, ...]:
+        """The windows that the DAG's file declares, and then those that commands added."""
         return *self.spec.windows, *self.state.windows
 
     @property
     def is_wave(self) -> bool:
+        """Whether the DAG has a Wave that is not asleep."""
         return self.state.standing is not None and self.state.standing.kind == "wave"
 
     @property
@@ -82,9 +85,11 @@ class DemandNode:
         return bool(self.state.pull or self.state.targets or self.state.standing)
 
     def with_upstream(self) -> list["DemandNode"]:
+        """Return this node, its sources, their sources and so on, the nearest first."""
         return reachable([self], lambda node: node.sources)
 
     def with_downstream(self) -> list["DemandNode"]:
+        """Return this node, its consumers, their consumers and so on, the nearest first."""
         return reachable([self], lambda node: node.consumers)
 
     def cycle_in_words(self) -> str:

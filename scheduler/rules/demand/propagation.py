@@ -205,6 +205,7 @@ class Demand(DemandGraph):
         self.change(node)
 
     def succeeded(self, node: DemandNode, fresh: Freshness | None) -> None:
+        """Record a run's success. If its output is fresher, the consumers are looked at again."""
         state = node.state
         if _is_fresher(fresh, state.succeeded):
             state.succeeded = fresh
@@ -214,6 +215,7 @@ class Demand(DemandGraph):
         self.change(node)
 
     def failed(self, node: DemandNode, fresh: Freshness | None, run_id: str, now: datetime) -> None:
+        """Record a run's failure, and delay the next pull's run by a time that doubles."""
         state = node.state
         state.input_changed = True
         if not _is_fresher(state.started, fresh):  # or else a later run decides the DAG's state

@@ -75,9 +75,11 @@ class DataGraph:
         return DataGraph((self.heads[name] for name in names), aliased)
 
     def reads(self, dag_id: str) -> dict[str, timedelta]:
+        """Return the datasets that a DAG reads, each with its lookback."""
         return self._reads.get(dag_id, {})
 
     def outlets(self, dag_id: str) -> tuple[str, ...]:
+        """Return the datasets that a DAG writes, including those written through an alias."""
         return self._outlets.get(dag_id, ())
 
     def readers(self, uri: str) -> dict[str, timedelta]:
@@ -85,6 +87,7 @@ class DataGraph:
         return self._readers.get(uri, {})
 
     def writers(self, uri: str) -> Iterable[str]:
+        """Return the ids of the DAGs that write a dataset, whether or not through an alias."""
         return self._writers.get(uri, ())
 
     def producers(self, dag_id: str) -> dict[str, timedelta]:

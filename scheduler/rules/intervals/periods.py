@@ -60,6 +60,7 @@ class Coverage:
         self._covered: dict[str, list[Span]] = {}
 
     def of(self, uri: str) -> Spans:
+        """Return the times in the window that the dataset has data for, as a merged list."""
         if uri not in self._covered:
             covered = merged(self._records.written(uri, self._window))
             for name in self._graph.writers(uri):

@@ -24,6 +24,7 @@ class RunRecord(NamedTuple):
 
     @property
     def has_succeeded(self) -> bool:
+        """Whether the run is a success and has ended, so that no teardown of it is left."""
         return self.ended_at is not None and self.state == RunState.SUCCESS
 
 
@@ -55,6 +56,7 @@ class LateWrite(NamedTuple):
 
     @property
     def order(self) -> tuple[bool, int]:
+        """A key that sorts writes oldest first, including those with negated ids."""
         return self.id > 0, abs(self.id)
 
     def follows(self, started_at: datetime, last_write: int | None) -> bool:
@@ -67,11 +69,14 @@ class LateWrite(NamedTuple):
 class Records(Protocol):
     """The stored past. A method that takes a span returns at least what overlaps it."""
 
-    def runs(self, dag_id: str, span: Span) -> list[RunRecord]: ...
+    def runs(self, dag_id: str, span: Span) -> list[RunRecord]:
+        """Return the DAG's runs in any state that overlap the span."""
 
-    def unsuccessful_runs(self, dag_id: str, span: Span) -> list[RunRecord]: ...
+    def unsuccessful_runs(self, dag_id: str, span: Span) -> list[RunRecord]:
+        """Return those of the DAG's runs that have failed, were cancelled or have yet to end."""
 
-    def late_writes(self, uri: str, span: Span) -> list[LateWrite]: ...
+    def late_writes(self, uri: str, span: Span) -> list[LateWrite]:
+        """Return the late writes of the dataset that overlap the span."""
 
     def written(self, uri: str, span: Span) -> list[Span]:
         """Return the spans of the dataset's events, those that were pruned included."""
@@ -85,7 +90,8 @@ class Records(Protocol):
     def pruned_successes(self, dag_id: str, span: Span) -> list[Span]:
         """Return what the successful ones among them had covered."""
 
-    def tasks(self, runs: Collection[int]) -> Mapping[int, Sequence[TaskRecord]]: ...
+    def tasks(self, runs: Collection[int]) -> Mapping[int, Sequence[TaskRecord]]:
+        """Return the task instances of these runs, by the id of each run's row."""
 
     def emitted(self, dag_id: str, run_ids: Collection[str]) -> Mapping[str, set[tuple[str, str]]]:
         """Return, by run, each dataset that it has ever written, with the task that did."""

@@ -41,15 +41,18 @@ class Interval(NamedTuple):
 
     @property
     def spans(self) -> Spans:
+        """The time whose data the run, or the missing tick's run, reads and writes."""
         return self.source.spans
 
     @property
     def logical_date(self) -> datetime:
+        """The logical date of the run, or the one that the missing tick's run would have."""
         source = self.source
         return source.dates.logical_date if isinstance(source, Tick) else source.logical_date
 
     @property
     def key(self) -> object:
+        """What identifies it within its DAG: the id of the run's row, or the tick's instant."""
         return self.source.at if isinstance(self.source, Tick) else self.source.id
 
 
@@ -62,6 +65,7 @@ class RepairPlan(NamedTuple):
 
     @property
     def intervals(self) -> list[Interval]:
+        """The intervals of all groups, in running order."""
         return [interval for group in self.groups for interval in group]
 
 

@@ -162,14 +162,17 @@ class Assessment:
         self._written: dict[int, dict[str, bool]] = {}
 
     def timeline(self, dag_id: str) -> Timeline:
+        """Return the DAG's timeline, which keeps the runs that earlier calls have loaded."""
         if dag_id not in self._timelines:
             self._timelines[dag_id] = timeline_of(self.records, dag_id)
         return self._timelines[dag_id]
 
     def cause(self, dag_id: str, run: RunRecord) -> Cause | None:
+        """Return why what an examined run has read is out of date, or None if it is not."""
         return self._causes[dag_id].get(run.id)
 
     def state(self, dag_id: str, run: RunRecord) -> IntervalState:
+        """Return the state of the spans that an examined run decides."""
         return state_of(run, self.cause(dag_id, run))
 
     def has_new_input(self, dag_id: str, id_: int) -> bool:
@@ -186,6 +189,7 @@ class Assessment:
         return [run for run in runs if run.id in causes or not run.has_succeeded]
 
     def has_examined(self, dag_id: str, span: Span) -> bool:
+        """Return whether earlier calls of `examine` have covered all of this span of the DAG."""
         own = self._findings.get(dag_id)
         return own is not None and own.window[0] <= span[0] and span[1] <= own.window[1]
 

@@ -60,6 +60,7 @@ class Timeline:
         return self._parts.get(run.id, ())
 
     def find(self, id_: int) -> RunRecord | None:
+        """Return the run with this row id, or None if it has not been loaded."""
         return self._runs.get(id_)
 
 

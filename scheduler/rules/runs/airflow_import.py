@@ -121,6 +121,7 @@ class HistoryImport:
 
     @property
     def catches_up(self) -> bool:
+        """Whether the DAG's schedule runs every past tick, and so would fill gaps in the import."""
         return self._schedule is not None and self._schedule.clock.catchup == "all"
 
     def cursor(self, present: Cursor) -> Cursor:

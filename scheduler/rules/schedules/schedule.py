@@ -69,6 +69,7 @@ class Schedule:
 
     @classmethod
     def of(cls, head: DagSettings, first_ingested_at: datetime) -> "Schedule | None":
+        """Return the schedule of a DAG's own clock, or None if it has no clock."""
         if head.clock is None:
             return None
         start = anchor_of(head, first_ingested_at)
@@ -105,6 +106,7 @@ class Schedule:
         return shifted(self.timetable, date, -self.clock.partitions.offset)
 
     def date_of(self, tick: datetime) -> datetime:
+        """Return the logical date of a tick's run, which need not be the tick's own time."""
         return self._dates(tick, None).logical_date
 
     def next_after(self, after: datetime | None) -> datetime | None:
@@ -121,6 +123,7 @@ class Schedule:
         return tick if tick and self._first and tick >= self._first else None
 
     def count(self, first: datetime, last: datetime) -> int:
+        """Count the timetable's ticks from `first` through `last`, both included."""
         return self.timetable.count_between(first - MICROSECOND, last)
 
     def tick(self, at: datetime, carry: datetime | None = None) -> Tick:
@@ -165,7 +168,7 @@ class Schedule:
             at = self.next_after(at)
 
     def spans_by(self, at: datetime) -> Spans:
-        """Return the spans of the last tick that is not later than an instant, in any year."""
+        """Return the spans of the last tick at or before `at`, even one outside the DAG's dates."""
         last = self.timetable.previous_before(at + MICROSECOND)
         return self.tick(last).spans if last else []
 
@@ -205,6 +208,7 @@ class Schedule:
         return bound
 
     def upcoming(self, after: datetime, count: int, carry: datetime | None = None) -> list[Tick]:
+        """Return up to `count` ticks later than `after`. `carry` is for the first: see `tick`."""
         ticks: list[Tick] = []
         while len(ticks) < count and (at := self.next_after(after)):
             ticks.append(self.tick(at, None if ticks else carry))

@@ -22,6 +22,7 @@ class Clearing(NamedTuple):
     to_expand: dict[Task, int]
 
     def tasks(self, progress: RunProgress) -> list[Task]:
+        """Return every task instance that is cleared, with all those of the `whole` tasks."""
         return [*self.instances, *(t for name in self.whole for t in progress.within(name, ()))]
 
 

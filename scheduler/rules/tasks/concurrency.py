@@ -89,6 +89,7 @@ class Capacity(Generic[T]):
             self._needs[pool][need] += 1
 
     def take(self, claims: Iterable[Claim]) -> None:
+        """Count the claims as in use, without checking their limits."""
         self._used.update({claim.resource: claim.amount for claim in claims})
 
     def give_back(self, claims: Iterable[Claim]) -> list[T]:
@@ -148,6 +149,7 @@ class Capacity(Generic[T]):
         return claims is not None and blocker is None, woken
 
     def exceeds(self, claim: Claim) -> bool:
+        """Return whether taking the claim now would put its resource over the limit."""
         return self._used[claim.resource] + claim.amount > claim.limit
 
     def _blocks(self, claim: Claim, rank: Rank, slots: int, *, was_woken: bool) -> bool:

@@ -23,9 +23,11 @@ class FairQueue(Generic[T]):
         return bool(self._queues)
 
     def waiting(self, dag_id: str) -> bool:
+        """Return whether the DAG has any item in the queue."""
         return dag_id in self._queues
 
     def put(self, dag_id: str, rank: Rank, item: T) -> None:
+        """Add an item to its DAG's queue, behind any others of the same rank."""
         queue = self._queues.setdefault(dag_id, [])
         heapq.heappush(queue, (rank, next(self._numbers), item))
         if len(queue) == 1:
@@ -40,6 +42,7 @@ class FairQueue(Generic[T]):
             heapq.heappop(self._turns)
 
     def pop(self) -> T:
+        """Remove and return the first item of the DAG whose turn it is. There must be one."""
         dag_id = self.next_dag()
         heapq.heappop(self._turns)
         queue = self._queues[dag_id]

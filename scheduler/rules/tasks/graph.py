@@ -69,6 +69,7 @@ class Graph:
         return shared_depth(self.levels.get(one, ()), self.levels.get(other, ()))
 
     def parent_setups(self, task: TaskSpec) -> list[str]:
+        """Return the ids of the setup tasks that are directly upstream of the task."""
         return [parent for parent in task.upstream if self.tasks[parent].is_setup]
 
     def _leaves(self) -> list[str]:

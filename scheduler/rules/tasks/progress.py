@@ -110,9 +110,11 @@ class RunProgress:
             yield from instances.values()
 
     def find(self, task_id: str, map_index: int) -> Task | None:
+        """Return one task instance, or None if the run does not have it now."""
         return self.tasks.get(task_id, {}).get(map_index)
 
     def path(self, task: Task) -> MapPath:
+        """Return an instance's position at each level of mapping. It is empty if unmapped."""
         return () if task.map_index == UNMAPPED else self._paths.get(task) or (task.map_index,)
 
     def within(self, task_id: str, path: MapPath) -> list[Task]:
@@ -130,9 +132,11 @@ class RunProgress:
         return self.within(*self.scope_of(task, task_id))
 
     def scope_of(self, task: Task, task_id: str) -> Scope:
+        """Return the scope that selects the instances which `related` returns."""
         return task_id, self.path(task)[: self.graph.shared_depth(task.task_id, task_id)]
 
     def count(self, *states: TaskState) -> int:
+        """Count the task instances that are in any of these states."""
         return sum(self._states[state] for state in states)
 
     def has_passed(self, task_id: str) -> bool:
@@ -289,6 +293,7 @@ class RunProgress:
 
     @property
     def is_released(self) -> bool:
+        """Whether `release` has nothing left to examine or to expand."""
         return not (self._to_examine or self._examining or self._expanding)
 
     def settle(self, now: datetime) -> None:
@@ -372,6 +377,7 @@ class RunProgress:
         return RunState.FAILED if any(t.state in TASK_FAILED for t in leaves) else RunState.SUCCESS
 
     def blocked_only_by_past(self) -> bool:
+        """Return whether a task waits on `depends_on_past`, and no other is under way."""
         return bool(self.awaiting_past) and (
             self.count(TaskState.PENDING, *TASK_FINISHED) == self._states.total()
         )

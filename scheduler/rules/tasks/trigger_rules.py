@@ -29,6 +29,7 @@ class StateCounts(NamedTuple):
 
     @property
     def broken(self) -> int:
+        """How many have failed, either themselves or through an upstream task."""
         return self.failed + self.upstream_failed
 
 

@@ -24,6 +24,7 @@ class FiringAction(Enum):
 
     @property
     def runs(self) -> bool:
+        """Whether the firing gets a run, either its own or one that is already queued."""
         return self in (FiringAction.JOIN, FiringAction.FOLD, FiringAction.REPLACE)
 
 

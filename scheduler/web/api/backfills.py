@@ -46,6 +46,7 @@ class Wanted(RequestModel):
     downstream: bool = False
 
     def proposal(self, installation: Installation, dag: StoredDag) -> backfills.Proposal:
+        """Plan the backfill that this body asks for, without storing it."""
         span = backfills.parse_range(dag, self.first, self.last)
         rest = self.model_dump(exclude={"first", "last"})
         return backfills.propose(installation, dag, Options(dag.head.dag_id, *span, **rest))

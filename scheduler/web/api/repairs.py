@@ -41,6 +41,7 @@ class WantedRepair(RequestModel):
     )
 
     def proposal(self, installation: Installation) -> repair.Proposal:
+        """Plan the repair without storing it. Answer 409 if it no longer has the `fingerprint`."""
         typed = TypedRange(self.first, self.last, self.since)
         proposal = repair.propose(installation, self.dag_ids, typed, missing=self.missing)
         if self.fingerprint not in (None, fingerprint_of(proposal)):

@@ -61,6 +61,8 @@ def _request_model(kind: str, spec: type[TriggerSpec]) -> type[RequestModel]:
 if TYPE_CHECKING:  # mypy cannot follow a union that is built at run time
 
     class Settings(RequestModel):
+        """The request body of a trigger of any kind."""
+
         kind: str
 
 else:

@@ -26,27 +26,30 @@ class Axis:
     end: datetime
 
     @property
-    def seconds(self) -> float:
+    def _seconds(self) -> float:
         return max((self.end - self.start).total_seconds(), _STEPS[0])
 
     def _fraction(self, at: datetime) -> float:
-        return min(max((at - self.start).total_seconds() / self.seconds, 0), 1)
+        return min(max((at - self.start).total_seconds() / self._seconds, 0), 1)
 
     def bar(self, start: datetime, end: datetime | None) -> tuple[str, str]:
+        """Return the position and the width of a bar. With no `end`, it reaches the right edge."""
         return bar(self._fraction(start), self._fraction(end or self.end))
 
     def elapsed_marks(self) -> list[tuple[str, str]]:
-        least = self.seconds / _MARKS
+        """Return the position and the label of each mark, at round times since the start."""
+        least = self._seconds / _MARKS
         step = next((each for each in _STEPS if each >= least), _DAY * math.ceil(least / _DAY))
-        marks = (n * step for n in range(int(self.seconds * _LAST_LABEL / step) + 1))
+        marks = (n * step for n in range(int(self._seconds * _LAST_LABEL / step) + 1))
         return [
-            (f"{at / self.seconds:.2%}", length(timedelta(seconds=at)) if at else "0")
+            (f"{at / self._seconds:.2%}", length(timedelta(seconds=at)) if at else "0")
             for at in marks
         ]
 
     def hour_marks(self, zone: tzinfo) -> list[tuple[str, str]]:
+        """Return the position and the label of a mark at every third hour of the zone's day."""
         first = self.start.astimezone(zone).replace(minute=0, second=0, microsecond=0)
-        hours = (first + timedelta(hours=n) for n in range(1, int(self.seconds / _HOUR) + 1))
+        hours = (first + timedelta(hours=n) for n in range(1, int(self._seconds / _HOUR) + 1))
         return [
             (f"{self._fraction(at):.2%}", when(at, zone, "%H:%M" if at.hour else "%a %d"))
             for at in hours

@@ -41,6 +41,7 @@ class PageCache:
         self.load_errors = _Cached(_load_errors, _ingests_stamp)
 
     def fill(self, conn: Connection) -> None:
+        """Work out every value now, so that the first request need not."""
         for cached in (self.search_index, self.dataset_graph, self.data_graph, self.load_errors):
             cached(conn)
 

@@ -61,6 +61,7 @@ class DatasetGraph:
         self._uris_of = {dag_id: (*reads[dag_id], *dag.outlets) for dag_id, dag in dags.items()}
 
     def dags_of(self, uri: str) -> list[str]:
+        """Return the ids of the dataset's writers and then its readers. A DAG may be both."""
         return [*self.writers.get(uri, ()), *self.readers.get(uri, ())]
 
     @cached_property

@@ -45,6 +45,7 @@ class DayForecast(NamedTuple):
 
     @property
     def horizon(self) -> datetime:
+        """Where the chart ends: a day after `start`, even if the simulation was cut off."""
         return self.start + AHEAD
 
 

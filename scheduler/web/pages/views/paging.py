@@ -18,10 +18,12 @@ class Page(NamedTuple):
 
     @property
     def offset(self) -> int:
+        """How many rows of the whole list come before this page."""
         return (self.number - 1) * self.size
 
     @property
     def last(self) -> int:
+        """The number of the last page, which is 1 for an empty list."""
         return max(1, -(-self.total // self.size))
 
 

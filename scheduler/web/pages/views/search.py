@@ -38,6 +38,7 @@ class SearchIndex:
         self.tags = Counter(tag for entry, is_live in read if is_live for tag in entry.tags)
 
     def search(self, words: str, tag: str) -> list[str]:
+        """Return the ids of the DAGs that have the tag and all the words. Either may be empty."""
         return [
             e.dag_id
             for e in self.entries

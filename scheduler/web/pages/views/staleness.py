@@ -25,6 +25,7 @@ class ShownInterval(NamedTuple):
 
     @classmethod
     def of(cls, intervals: Intervals, interval: Interval) -> "ShownInterval":
+        """Describe an interval that `intervals` has examined."""
         why = intervals.why_stale(interval)
         return cls(interval.state, hull(interval.spans), run_id_of(interval), why)
 

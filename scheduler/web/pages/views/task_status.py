@@ -38,10 +38,12 @@ class TaskStatus:
 
     @property
     def state(self) -> str:
+        """The state that stands for all of its instances: the first of them in `_PRECEDENCE`."""
         return min(self.states, key=_RANKS.__getitem__, default=_T.PENDING)
 
     @property
     def summary(self) -> str:
+        """Its label, such as "failed, try 2", or for a mapped task "1 failed, 9 success"."""
         if self.instances:
             text = ", ".join(f"{count:,} {state}" for state, count in sorted(self.states.items()))
         else:
