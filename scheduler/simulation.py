@@ -42,7 +42,7 @@ class VirtualClock(Clock):
 
 
 class _CachedTimetable(Timetable):
-    """The loop asks for each tick about seven times, which would be a sixth of all the work."""
+    """Remembers the last few ticks, since the loop asks for each one about seven times."""
 
     def __init__(self, timetable: Timetable) -> None:
         self._timetable, self._next_after = timetable, lru_cache(4)(timetable.next_after)
@@ -58,7 +58,7 @@ class _CachedTimetable(Timetable):
 
 
 class _NoProcesses:
-    """With no slots and no polled triggers, this is all that a pass asks of a supervisor."""
+    """Stands in for a supervisor. With no slots and no polls, a pass calls only `forget`."""
 
     def forget(self, names: object) -> None:
         pass

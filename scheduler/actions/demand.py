@@ -117,7 +117,7 @@ def row_of(dag: StoredDag, rows: list[Demand]) -> Demand:
 
 def _summary(node: DemandNode, stored: StoredState) -> Demand:
     state, now = node.state, stored.now
-    blocked = blocker(node, now, stored.demand_hold)
+    blocked = blocker(node, now, stored.demand_block_reason)
     standing = state.standing
     return {
         "dag_id": node.dag_id,

@@ -87,7 +87,7 @@ def add_passes(conn: Connection, recent: Histogram) -> None:
 
 
 def _update_counters(installation: Installation) -> Counters:
-    """Count outside any write transaction, which on SQLite would hold the scheduler up."""
+    """Count what is new, and store it. Counting only reads, so as not to block SQLite's writer."""
     while True:
         with installation.database.read() as conn:
             before = stored_settings.read(conn, StoredSetting.METRIC_COUNTERS)
@@ -121,7 +121,7 @@ def _count_firings(conn: Connection, counters: Counters) -> None:
 
 
 def _count_runs(conn: Connection, counters: Counters) -> None:
-    """A run that is cleared or reprocessed ends again, and counts again."""
+    """Count the runs that have started or ended since. One that ends again counts again."""
     edits = metrics.edits_after(conn, counters.last_edit)
     new = metrics.runs_after(conn, counters.last_run)
     watched = {*counters.unfinished, *(edit.run for edit in edits), *metrics.unfinished_runs(conn)}

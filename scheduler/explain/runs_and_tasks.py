@@ -113,7 +113,7 @@ class _RunExplainer:
         self.queued = queued_tasks.QueuedTasks(s, run, self.progress)
 
     def follow(self, tasks: list[Task]) -> list[Reason]:
-        """Explain these tasks and their root causes, but not the tasks that pass a state on."""
+        """Explain these tasks and their root causes, leaving out the tasks in between."""
         found: list[Reason] = []
         queue, seen = deque(tasks[:_MAX_SHOWN]), set(tasks)
         asked = set(queue)

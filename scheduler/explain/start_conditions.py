@@ -182,7 +182,7 @@ def of_demand(s: StoredState, dag: Dag) -> Iterator[Reason]:
     if not node.wants:
         return
     due = tide_due(node, s.now)
-    if found := blocker(node, s.now, s.demand_hold):
+    if found := blocker(node, s.now, s.demand_block_reason):
         until = f", until {s.when(name, found.until)}" if found.until else ""
         lead = "" if found.code == Code.CYCLE else f"Demand on {name} waits: "
         message = as_sentence(lead + found.message + until)

@@ -121,7 +121,7 @@ class StoredState:
         made.define(demand.definitions(stored), stored_demand.load(self.conn, stored))
         return made
 
-    def demand_hold(self, dag_id: str) -> BlockReason | None:
+    def demand_block_reason(self, dag_id: str) -> BlockReason | None:
         """Return why demand may not start the DAG now."""
         dag = self.dag(dag_id)
         return demand.block_reason(dag, dag.run_counts())

@@ -57,7 +57,7 @@ class DemandTrigger:
                 tx.step("refusing its demand", _owner(node), partial(tx.record_history, *refusal))
 
     def _is_set_aside(self, dag_id: str) -> bool:
-        """A DAG that is set aside as a whole still has its freshness tracked."""
+        """Return whether the DAG's demand or definition is set aside, and not merely the DAG."""
         aside = self._state.set_aside
         return bool(aside) and not aside.isdisjoint(
             (Owner.trigger(dag_id, DEMAND), Owner("definition", dag_id))

@@ -99,7 +99,7 @@ class Engine:
         return not any(run.progress.count(*unfinished) for run in runs)
 
     def _has_own_processes(self, state: State) -> bool:
-        """A command does not wait for what earlier leaders have left running for other runs."""
+        """Return whether a process must be waited for: not a watcher, nor one outside the scope."""
         others = {number for number, run in state.runs.items() if not state.covers(run.row)}
         return any(  # a watcher never ends
             slot.key.kind != "watcher" and not (slot.key.takes_slot and slot.key.run in others)

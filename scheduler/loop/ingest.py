@@ -37,7 +37,7 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
 
 
 def _load(tx: Transaction, set_aside: set[Owner], names: Collection[str]) -> dict[str, StoredDag]:
-    """A DAG whose definition is set aside gets a placeholder, so that its runs can end."""
+    """Read these DAGs. A definition that is set aside gets a placeholder, so its runs can end."""
     owners = {name: Owner("definition", name) for name in names}
     unreadable = [name for name, owner in owners.items() if owner in set_aside]
     for name in unreadable:

@@ -179,7 +179,7 @@ class TickSeries:
         return [tick] if self.own == consumer.own else self.over(tick.spans)
 
     def has_fed(self, position: datetime | None, consumer: "TickSeries", tick: Tick) -> bool:
-        """Return whether a lane at this position has passed all that is `feeding` a tick."""
+        """Return whether a lane at this position has passed every tick that `feeding` gives."""
         if self.own == consumer.own:
             return self.has_passed(position, tick.at)
         if (following := next(self.after(position), None)) is None:

@@ -79,7 +79,10 @@ class Guard:
             raise _too_large()
 
     def _is_own_page(self, request: Request, host: str) -> bool:
-        """Against CSRF: another origin can add a header only after a preflight, which fails."""
+        """Return whether one of our pages sent this, and not another site's (CSRF).
+
+        Another origin can add a header only after a preflight request, which fails.
+        """
         origin = request.headers.get("origin", f"//{host}").partition("//")[2]
         is_proxy = _host_name(origin) in self._named - _LOOPBACK  # which may rewrite Host
         is_own = origin.lower() == host.lower() or is_proxy

@@ -138,7 +138,7 @@ def _normalise_grant(text: str) -> str:
 
 
 def _warn_of_unused(conn: Connection, grants: Collection[str]) -> None:
-    """A grant may be given ahead of a deploy, so one that nothing needs is no error."""
+    """Warn of grants that nothing needs. That is no error, since a deploy may be about to."""
     specs = {id_: dag.head.access for id_, dag in dags.load(conn).items() if dag.head.access}
     known = {f"secret:{name}" for name in stored_grants.secret_names(conn)}
     known |= {f"writeback:{id_}" for id_, spec in specs.items() if spec.writeback}

@@ -174,7 +174,7 @@ def _name(what: str, option: str, text: str) -> str:
 
 
 def _refuse_if_empty(parsed: ParsedFolder, changes: CatalogChanges) -> None:
-    """An emptied folder is more often a failed deployment than a wish to retire everything."""
+    """Refuse a folder with no DAGs, which more often means a failed deployment than a wish."""
     if changes.live or changes.errors or (parsed.records and not changes.retired):
         return
     remedy = (
@@ -241,5 +241,4 @@ def _missing_packages(parsed: ParsedFolder) -> MissingPackages | None:
 
 def in_order(problems: list[Problem]) -> list[Problem]:
     """Sort problems, once each: every file that imports a shared module repeats its warnings."""
-    # A warning about a shared module comes from every file that imports it.
     return sorted(set(problems), key=lambda p: (p.file, p.line or 0, p.message))

@@ -160,7 +160,7 @@ def interpreter_change(old: str | None, new: str | None) -> list[Difference]:
 
 
 def _crons(head: DagSettings, rows: list[TriggerRow], now: datetime) -> Iterator[Schedule]:
-    """Triggers that commands added stay. A declared one carries on from its stored row."""
+    """Yield the schedules that the DAG's cron triggers, added and declared, would have."""
     yield from dag_actions.cron_schedules(head, [row for row in rows if not row.declared])
     kept = {row.spec.subject: row for row in rows if row.declared}
     for spec in head.triggers:

@@ -247,7 +247,7 @@ def _undone_runs(
 def _lost_ticks(
     conn: Connection, dag: StoredDag, since: datetime, now: datetime
 ) -> list[_LostTicks]:
-    """Ticks beyond the cursor are not lost, since the scheduler has yet to decide on them."""
+    """Return the ranges of ticks since then that have no run, as far as the cursor has got."""
     lost: list[_LostTicks] = []
     if (schedule := dag.schedule) and (settled := dag.cursor.settled):
         done = versions.ticks_done(conn, dag.head.dag_id, since)

@@ -117,7 +117,7 @@ def _next_ticks(tx: Transaction, lane: Lane, size: int) -> Iterable[_TickRuns]:
 
 
 def _runs_of(tx: Transaction, lane: Lane, page: list[Tick]) -> Iterator[_TickRuns]:
-    """A producer with the same ticks is read for the whole page, and any other for each tick."""
+    """Yield each tick with the lane's own run for it, and the runs of its producers."""
     tx.flush()
 
     def existing(of: Lane, ticks: list[Tick]) -> dict[datetime, ExistingRun]:

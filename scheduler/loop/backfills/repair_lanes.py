@@ -56,7 +56,7 @@ def fire(p: Pass, lane: Lane, run_slots: int) -> tuple[list[Firing], list[RunRow
 
 
 def _live_events_wait(p: Pass, dag: Dag) -> bool:
-    """Events start a run only when no other dataset run is active, so the repair makes way."""
+    """Return whether due events wait for a dataset run to end, so that the repair makes way."""
     is_due = dag.event_queue and dag.event_queue.due()
     return bool(is_due and dag.dataset_runs and not dag.paused_at and p.state.scope is None)
 
@@ -99,7 +99,7 @@ def _lookbacks(lane: Lane) -> dict[str, timedelta]:
 
 
 def _producers_have_passed(lane: Lane, step: Step) -> bool:
-    """Lanes on a cycle take their steps in the order of the plan. Others wait for their inputs."""
+    """Return whether the producers' lanes are past the step's inputs, or on a cycle at its turn."""
     for other in (lane.backfill.lanes[name] for name in lane.plan.producers):
         if other.plan.group != lane.plan.group:
             if other.steps.earliest_after(other.decided) < step.spans[-1][1]:

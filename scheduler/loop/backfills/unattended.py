@@ -62,7 +62,7 @@ class UnattendedRepairs:
         tx.steps("planning a repair", due, lambda d: owner_of(d.dag_id), start, ignore_failure)
 
     def _is_free(self, dag: Dag) -> bool:
-        """A backfill of the DAG or of a producer is one burst of writes, however long it takes."""
+        """Return whether no backfill runs the DAG or a producer, and so may still be writing."""
         names = dag.dag_id, *self._state.data.producers(dag.dag_id)
         return not any(self._state.dags[name].lanes for name in names)
 

@@ -1,3 +1,1 @@
-"""Dataset events, from the task that emits one to the run that consumes it. Start with
-`publishing`.
-"""
+"""Dataset events, from the task that emits one to its consumer's run. Start with `publishing`."""

@@ -47,7 +47,7 @@ class EmittedEvents:
 
 
 def _store(tx: Transaction, emitted: _Emitted, store: _Store) -> None:
-    """If an event fails, its task fails in the next try. A marked task only loses the event."""
+    """Store the events. If that fails, so does their task, or a marked task loses them."""
     tx.steps(
         "publishing its events",
         [(ti, [row for _, row in own]) for ti, own in groupby(emitted, itemgetter(0))],

@@ -91,9 +91,10 @@ class Periods:
             for dag in map(self._state.dags.__getitem__, self._state.data.readers(uri)):
                 if spans and dag in self.schedules and uri in scheduled_on(dag.stored.head):
                     owner = Owner.trigger(dag.dag_id, DATASETS)
-                    tx.step("delivering an event", owner, partial(self.touch, tx, dag, spans))
+                    mark = partial(self.mark_pending, tx, dag, spans)
+                    tx.step("delivering an event", owner, mark)
 
-    def touch(self, tx: Transaction, dag: Dag, spans: Spans) -> None:
+    def mark_pending(self, tx: Transaction, dag: Dag, spans: Spans) -> None:
         """Have one DAG's periods that overlap these spans looked at."""
         for span in {periods.widened(self.schedules[dag], span) for span in spans}:
             _remember(tx, dag, span)

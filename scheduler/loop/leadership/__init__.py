@@ -1,3 +1,1 @@
-"""A scheduler's life around its passes: leading, standing by, stalls and signals. Start with
-`term`.
-"""
+"""Leading, standing by, stalls and signals: all that surrounds the passes. Start with `term`."""

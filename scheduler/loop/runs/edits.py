@@ -207,9 +207,9 @@ def _continue(p: Pass, run: Run, *, stays_stopped: bool) -> None:
 
 
 def _lacks_run_slot(slots: Slots, dag: Dag, run: Run) -> bool:
-    """A stopped run may exceed `max_active_runs` to tear down, but not to run other tasks.
+    """Return whether a stopped run that is to go on must first wait for a run slot.
 
-    If its teardown is in a process, it goes on all the same, rather than interrupt that.
+    It may exceed `max_active_runs` only to tear down, or while one of its tasks has a process.
     """
     is_busy = any(slot.workload and slot.key[:2] == ("task", run.row.id) for slot in slots)
     return len(dag.running) > dag.stored.head.max_active_runs and not is_busy

@@ -30,7 +30,7 @@ def enforce(p: Pass, timer: TimeLimitTimer) -> None:
 
 
 def _still_holds(run: Run, timer: TimeLimitTimer) -> bool:
-    """A limit lapses when its run is stopped, restarted, or cleared onto code with other limits."""
+    """Return False if the run has since been stopped, restarted, or given other limits."""
     row, graph = run.row, run.progress.graph
     if row.timed_from != timer.timed_from or run.progress.result() or row.is_tearing_down:
         return False

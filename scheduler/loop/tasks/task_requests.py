@@ -178,7 +178,7 @@ def _find_expanded(
 
 @contextmanager
 def _reading(dag_id: str) -> Iterator[None]:
-    """Another DAG's damaged rows must not count against the one that asks about it."""
+    """Refuse a request that meets another DAG's damaged rows, so that the asker is not blamed."""
     try:
         yield
     except (ValueError, LookupError):

@@ -35,7 +35,7 @@ class Replay:
                 p.step("finding what it has missed", owner, partial(self._resume, p, owner))
 
     def _set_aside(self, p: Pass) -> set[Owner]:
-        """A DAG's own schedule and datasets still get their events, if its settings can be read."""
+        """Return the stopped triggers. A DAG's built-in ones stop only if its definition has."""
         aside = self._state.set_aside
         stored = owners.stored_triggers(p.conn, {each.dag_id for each in aside}) if aside else {}
         unreadable = [owner.dag_id for owner in aside if owner.kind == "definition"]
@@ -82,7 +82,7 @@ def _deliver(p: Pass, dag: Dag, trigger_id: str, position: TriggerPosition) -> N
         p.consumers.receive(p, dag, (event for event in missed if event.id not in waiting))
     if trigger_id == DATASETS and dag in p.periods.schedules:
         missed = positions.events_to_deliver(p.conn, {*scheduled_on(dag.stored.head)}, position)
-        p.periods.touch(p, dag, merged(span for event in missed for span in event.spans))
+        p.periods.mark_pending(p, dag, merged(span for event in missed for span in event.spans))
     for clock in p.triggers.dataset_waits.clocks_of(dag):
         if clock.trigger_id == trigger_id:
             uris = {*clock.schedule.clock.awaited_datasets}

@@ -197,7 +197,7 @@ class _Planner:
             self._want_unfresh(name, read_by(spans, MICROSECOND))
 
     def _consumers(self, name: str) -> dict[str, timedelta]:
-        """With `depends_on_past`, a DAG reads all of its own past."""
+        """Return the DAGs that read this one, which with `depends_on_past` include itself."""
         own = {name: FOREVER} if self._assessment.is_sequential(name) else {}
         return self._graph.consumers(name) | own
 

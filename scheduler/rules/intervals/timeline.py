@@ -84,7 +84,7 @@ def _runs_that_count(records: Records, dag_id: str, span: Span) -> list[RunRecor
 
 
 def _precedence(run: RunRecord) -> tuple[int, float, int]:
-    """The lowest decides: the newest success, or else a run that goes on, or the newest failure."""
+    """Rank runs, lowest first: the newest success, an unfinished run, the newest failure."""
     kind = 0 if run.has_succeeded else 1 if run.ended_at is None else 2
     return kind, (END - (run.ended_at or END)).total_seconds(), -run.id
 

@@ -50,5 +50,5 @@ def rewind_freshness(fresh: Freshness | None, now: datetime) -> Freshness | None
 
 
 def _taken_at(fresh: Freshness) -> datetime:
-    """Allow for windows, in which freshness rightly lies ahead, at the window's close."""
+    """Return when a freshness was set. In a window it lies ahead of that, at the window's close."""
     return fresh.at - timedelta(seconds=fresh.window)

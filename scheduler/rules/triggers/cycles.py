@@ -38,7 +38,7 @@ def cycle_message(cycle: list[str]) -> str:
 def dags_closing_cycles(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:
     """Return the DAGs whose edit closes a cycle, each with its error. Other cycles may remain.
 
-    The settings are of all live DAGs, and `added` has what the triggers that commands added follow.
+    `before` and `after` have all live DAGs. `added` has the DAGs that added triggers follow.
     """
     return (
         _of_triggers(before, after, added)

@@ -84,7 +84,7 @@ def _given(settings: RequestModel) -> dict[str, Any]:
 
 
 def _with_path(trigger: Trigger) -> Trigger:
-    """The API gives every trigger a `path`, which is null unless it is a webhook."""
+    """Give the trigger a `path`, which in the API is null unless it is a webhook."""
     return {**trigger, "path": trigger.get("path")}
 
 

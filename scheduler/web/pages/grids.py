@@ -41,7 +41,7 @@ def row(task_id: str, columns: Sequence[Column], cells: Sequence[TaskStatus | No
 
 
 def _cell(task: str, column: Column, status: TaskStatus | None) -> str:
-    """A status is made of states and numbers, which need no escaping."""
+    """Render one cell. A status is made of states and numbers, which need no escaping."""
     if status is None:
         return "<td></td>"
     state, label = status.state, status.summary

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class _Cached(Generic[T]):
-    """The `stamps` are cheap to read, and one of them changes whenever `make`'s result would."""
+    """Keeps the result of `make` until one of the `stamps`, which are cheap to read, changes."""
 
     def __init__(self, make: Callable[[Connection], T], *stamps: Callable[[Connection], object]):
         self._make, self._stamps, self._lock = make, stamps, Lock()

@@ -28,7 +28,7 @@ class Page(NamedTuple):
 
 
 def _nearest(number: int, size: int, total: int) -> Page:
-    """A list can shrink while it is being read, so a page past the end means the last one."""
+    """Return a page without rows. A number past the end means the last, since lists shrink."""
     page = Page((), number, size, total)
     return page._replace(number=min(max(number, 1), page.last))
 
