@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from typing import Annotated, Any
 
 from msgspec import structs
@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.errors import Argument, did_you_mean
-from dag_parser.timetables import format_duration, zone_named
+from dag_parser.timetables import zone_named
 from scheduler.actions import user_input
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
@@ -20,7 +20,7 @@ from scheduler.errors import UserError
 from scheduler.rules.demand.graph import DemandState
 from scheduler.rules.reasons import command
 from scheduler.rules.schedules import tick_ranges
-from scheduler.rules.schedules.descriptions import schedule_in_words
+from scheduler.rules.schedules.descriptions import format_seconds, schedule_in_words
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule, Tick
 from scheduler.rules.triggers import cron_ticks
 from scheduler.store import demand, triggers
@@ -206,8 +206,8 @@ def details(installation: Installation, dag: StoredDag) -> DagDetails:
         freshness=state and state.succeeded and state.succeeded.at,
         catchup=head.clock and head.clock.catchup,
         date_by=head.clock and head.clock.date_by,
-        lookbacks={uri: _in_words(seconds) for uri, seconds in head.lookbacks},
-        repair_within=_in_words(head.repair_within) if head.repair_within else None,
+        lookbacks={uri: format_seconds(seconds) for uri, seconds in head.lookbacks},
+        repair_within=format_seconds(head.repair_within) if head.repair_within else None,
         waiting_events=waiting,
         version=version.id,
         version_created_at=version.created_at,
@@ -250,11 +250,7 @@ def describe_standing_trigger(trigger: StandingDemand) -> str:
     """Return a Wave or Tide in words, such as `tide 1d`."""
     if trigger.kind == "wave":
         return "wave"
-    return f"tide {_in_words(trigger.limit)}"
-
-
-def _in_words(seconds: float) -> str:
-    return format_duration(timedelta(seconds=seconds))
+    return f"tide {format_seconds(trigger.limit)}"
 
 
 def _summaries(

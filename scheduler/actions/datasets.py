@@ -25,8 +25,9 @@ from scheduler.errors import UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.datasets.lineage import Lineage, listeners
-from scheduler.rules.reasons import local_time, short_list
+from scheduler.rules.reasons import short_list
 from scheduler.rules.requests import EmitEvent
+from scheduler.rules.schedules.descriptions import local_time
 from scheduler.rules.spans import Span
 from scheduler.store import triggers
 from scheduler.store.datasets import events

@@ -1,12 +1,11 @@
 """Asking for a DAG to be fresh (tap, pulse, wave, tide), its windows, and the state of demand."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 
 from dag_parser.sdk.schedules import demand as sdk
 from dag_parser.spec.demand import WEEKDAYS, WindowSpec
-from dag_parser.timetables import format_duration
 from dag_parser.timetables.demand_windows import opening
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
@@ -18,6 +17,7 @@ from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.demand.propagation import tide_due
 from scheduler.rules.ingest.cross_dag_checks import unreached_by_demand
 from scheduler.rules.requests import ChangeDemand, SetWindow
+from scheduler.rules.schedules.descriptions import format_seconds
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
 
@@ -137,9 +137,9 @@ def _window(window: WindowSpec, now: datetime, *, declared: bool) -> Window:
     opens, closes, _ = opening(window, now) or (None, None, None)
     return {
         "name": window.name,
-        "every": format_duration(timedelta(seconds=window.every)),
+        "every": format_seconds(window.every),
         "start": window.start.time().isoformat(),
-        "duration": format_duration(timedelta(seconds=window.duration)),
+        "duration": format_seconds(window.duration),
         "on": [WEEKDAYS[day] for day in window.on],
         "timezone": window.timezone,
         "declared": declared,

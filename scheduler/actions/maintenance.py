@@ -10,8 +10,8 @@ from typing import NamedTuple
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
 from scheduler.executors.log_paths import run_folder
-from scheduler.rules.reasons import local_time
 from scheduler.rules.requests import Prune, Rewind
+from scheduler.rules.schedules.descriptions import local_time
 from scheduler.store import pruning
 from scheduler.store import rewind as stored_rewind
 from scheduler.store.db.batches import AnyRow

@@ -44,11 +44,6 @@ def remark(message: str) -> None:
     click.echo(message, err=True)
 
 
-def plural(count: int, noun: str) -> str:
-    """Return a count with its noun, such as `1 run` or `1,200 runs`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def format_time(at: datetime | None, zone: tzinfo = UTC) -> str | None:
     """Return a time to the second, in a zone."""
     from dag_parser.timetables import in_zone

@@ -7,17 +7,10 @@ from scheduler.explain.stored_state import StoredState
 from scheduler.loop.runs.starts import block_reason
 from scheduler.loop.state import Dag
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
-from scheduler.rules.reasons import (
-    Code,
-    Reason,
-    as_sentence,
-    command,
-    counted,
-    local_time,
-    short_list,
-)
+from scheduler.rules.reasons import Code, Reason, as_sentence, command, counted, short_list
 from scheduler.rules.runs import gate
 from scheduler.rules.runs.gate import BlockReason
+from scheduler.rules.schedules.descriptions import local_time
 from scheduler.rules.triggers.overlap import outside_dates
 from scheduler.store import explain, rewind, triggers
 from scheduler.store.access import grants

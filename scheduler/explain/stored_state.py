@@ -12,8 +12,8 @@ from scheduler.loop.runs import depends_on_past
 from scheduler.loop.state import Dag
 from scheduler.rules.demand.propagation import Demand
 from scheduler.rules.intervals.data_graph import DataGraph
-from scheduler.rules.reasons import local_time
 from scheduler.rules.runs.gate import BlockReason
+from scheduler.rules.schedules.descriptions import local_time
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress

@@ -1,13 +1,13 @@
-"""The reasons that `why` gives, and the phrases that the scheduler's messages are made of."""
+"""The reasons that `why` gives, and the phrases that the scheduler's messages are made of.
+
+Every command imports this as it starts, so it imports nothing of dagbeat's.
+"""
 
 import shlex
 from collections.abc import Collection
-from datetime import datetime
 from enum import StrEnum, auto
 from itertools import islice
 from typing import NamedTuple
-
-from dag_parser.timetables import in_zone, zone_named
 
 _NAMED = 3
 
@@ -105,11 +105,6 @@ class Reason(NamedTuple):
 def command(*words: object) -> str:
     """Return a `dagbeat` command that is safe to paste into a shell, whatever the ids hold."""
     return shlex.join(["dagbeat", *map(str, words)])
-
-
-def local_time(at: datetime, zone: str) -> str:
-    """Format an instant in the named time zone."""
-    return in_zone(at, zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
 def short_list(names: Collection[str], most: int = _NAMED) -> str:

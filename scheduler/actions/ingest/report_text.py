@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dag_parser.parsing.records import Problem
 from scheduler.actions.ingest.pipeline import IngestReport
 from scheduler.rules.ingest.version_diff import listed as listed
+from scheduler.rules.reasons import counted
 
 log = logging.getLogger("dagbeat")
 
@@ -17,8 +18,7 @@ _PIP_INSTALL = re.compile(r"Run `pip install ([^`]+)`|pip install ([\w.-]*\w)")
 def summary(report: IngestReport) -> str:
     """Return the counts and changes of an ingest in a few sentences."""
     counts = {"DAG": len(report.dags), "error": len(report.errors), "warning": len(report.warnings)}
-    counted = (f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n or noun == "DAG")
-    parts = [", ".join(counted)]
+    parts = [", ".join(counted(n, noun) for noun, n in counts.items() if n or noun == "DAG")]
     if report.stored:
         changes = {"Added": report.added, "Changed": report.changed, "Retired": report.retired}
         parts += [f"{verb}: {listed(ids)}" for verb, ids in changes.items() if ids] or ["No change"]

@@ -8,8 +8,9 @@ import click
 
 from scheduler.cli import options, output, process_options
 from scheduler.cli.options import Command, Group
-from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, plural, remark
+from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, remark
 from scheduler.errors import UserError
+from scheduler.rules.reasons import counted, short_list
 
 if TYPE_CHECKING:
     from scheduler.actions.backfills import Totals
@@ -90,7 +91,6 @@ def backfill(
 
 def _preview(installation: "Installation", plan: "Plan", as_json: bool) -> None:
     from scheduler.actions import backfills, dags
-    from scheduler.rules.reasons import short_list
 
     planned = list(backfills.preview(installation, plan))
     totals = backfills.Totals.of(planned)
@@ -111,25 +111,24 @@ def _preview(installation: "Installation", plan: "Plan", as_json: bool) -> None:
 
 def _remark_on_plan(totals: "Totals", chosen: "Options") -> None:
     from scheduler.rules.backfills import TickAction
-    from scheduler.rules.reasons import short_list
 
     steps = totals.steps
-    remark(f"{plural(sum(count for step, count in steps.items() if step.runs), 'run')} to make.")
+    remark(f"{counted(sum(count for step, count in steps.items() if step.runs), 'run')} to make.")
     if steps[TickAction.START] and chosen.reprocess == "failed":
         remark(
-            f"That includes {plural(steps[TickAction.START], 'tick')} that never ran. "
+            f"That includes {counted(steps[TickAction.START], 'tick')} that never ran. "
             "For the failed runs alone, use --reprocess failed-only."
         )
     if totals.repeating:
         could_resume = chosen.can_resume and not chosen.resume
         hint = " --resume goes on from the tasks that failed." * could_resume
         remark(
-            f"In {plural(totals.repeating, 'run')}, tasks that had succeeded will run again: "
+            f"In {counted(totals.repeating, 'run')}, tasks that had succeeded will run again: "
             f"{short_list(sorted(totals.repeats), most=50)}.{hint}"
         )
     if totals.uncovered:
         remark(
-            f"{plural(totals.uncovered, 'period')} left alone, for lack of data for all of each."
+            f"{counted(totals.uncovered, 'period')} left alone, for lack of data for all of each."
         )
     if left := steps[TickAction.LEAVE] - totals.uncovered:
         why = ", as they have a run. --reprocess runs them again" * (chosen.reprocess == "none")
@@ -237,7 +236,7 @@ def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
             output.show_done(done, said, as_json)
             return
         if left := backfills.cancel(installation, backfill_id, teardown=teardown):
-            remark(f"{plural(left, 'run')} will be counted once teardowns have run.")
+            remark(f"{counted(left, 'run')} will be counted once teardowns have run.")
             if not leader.scheduler_is_running(installation):
                 remark("No scheduler is running. `dagbeat serve` runs the teardowns.")
         result = backfills.summary(backfills.require(installation, backfill_id))

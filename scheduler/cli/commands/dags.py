@@ -17,6 +17,7 @@ from scheduler.cli.commands.runs import remark_if_no_scheduler, show_run, task_n
 from scheduler.cli.options import Group
 from scheduler.cli.output import format_time
 from scheduler.errors import UserError
+from scheduler.rules.reasons import counted
 
 if TYPE_CHECKING:
     from scheduler.actions.dags import DagSummary, Param, SetAside
@@ -143,7 +144,7 @@ def skip(dag_id: str, through: str, as_json: bool) -> None:
 
     with options.open_installation() as installation:
         done = dags.skip(installation, dags.require(installation, dag_id), through)
-    output.show_done(done, f"Skipped {output.plural(done['skipped'], 'tick')}.", as_json)
+    output.show_done(done, f"Skipped {counted(done['skipped'], 'tick')}.", as_json)
 
 
 @dags.command()

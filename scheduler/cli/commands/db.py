@@ -6,6 +6,7 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
+from scheduler.rules.reasons import counted
 
 _NOUNS = {
     "runs": "run",
@@ -52,8 +53,7 @@ def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
 
     with options.open_installation() as installation:
         counts = maintenance.prune(installation, timedelta(seconds=older_than), dry_run=dry_run)
-    counted = (output.plural(n, _NOUNS[kind]) for kind, n in counts.items() if n or kind == "runs")
-    listed = ", ".join(counted)
+    listed = ", ".join(counted(n, _NOUNS[key]) for key, n in counts.items() if n or key == "runs")
     output.show_done(counts, f"{'Old enough' if dry_run else 'Deleted'}: {listed}.", as_json)
 
 
@@ -83,6 +83,6 @@ def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
             click.echo(f"{name} {was} brought back from {until:%Y-%m-%d %H:%M:%S} UTC.")
         if early:
             fate = "deleted" if rerun else "kept, and not run again without --rerun"
-            click.echo(f"{name}: what ran early ({output.plural(early, 'run')}) {was} {fate}.")
+            click.echo(f"{name}: what ran early ({counted(early, 'run')}) {was} {fate}.")
     if not dags:
         click.echo("Nothing lies ahead of the clock.")

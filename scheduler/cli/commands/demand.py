@@ -6,6 +6,7 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
+from scheduler.rules.reasons import counted
 
 if TYPE_CHECKING:
     from scheduler.actions.demand import Demand, Verb, Window
@@ -85,7 +86,7 @@ def _show_status(installation: "Installation", rows: list["Demand"]) -> None:
         return "asleep" if row["asleep"] else row["standing"]
 
     def held(row: "Demand") -> list[str]:
-        targets = [output.plural(len(row["targets"]), "target")] if row["targets"] else []
+        targets = [counted(len(row["targets"]), "target")] if row["targets"] else []
         return ["a pull"] * row["pull"] + targets
 
     def blocker(row: "Demand") -> str | None:

@@ -6,6 +6,7 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Group
+from scheduler.rules.reasons import counted
 
 if TYPE_CHECKING:
     from scheduler.actions.airflow.import_database import ImportReport
@@ -59,7 +60,7 @@ def airflow(
     if missing := report.not_ingested:
         names = ", ".join(missing[:NAMED]) + (", ..." if len(missing) > NAMED else "")
         output.remark(
-            f"Warning: left out {output.plural(len(missing), 'DAG')} not ingested here ({names}). "
+            f"Warning: left out {counted(len(missing), 'DAG')} not ingested here ({names}). "
             "To keep one's history, ingest it and import again before it is scheduled."
         )
 

@@ -10,7 +10,8 @@ import click
 from scheduler.cli import options, output, process_options
 from scheduler.cli.commands import backfills as backfill_commands
 from scheduler.cli.options import Command, F
-from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, format_time, plural, remark
+from scheduler.cli.output import DATE_FIELDS, DATE_HEADERS, format_time, remark
+from scheduler.rules.reasons import command, counted, short_list
 
 if TYPE_CHECKING:
     from scheduler.actions.installation import Installation
@@ -54,7 +55,6 @@ def repair(
     """
     from scheduler.actions import backfills, dags, leader, repair
     from scheduler.actions.intervals import TypedRange
-    from scheduler.rules.reasons import command
 
     if no_wait:
         options.refuse_without_effect("with --no-wait", "slots", "local", *process_options.NAMES)
@@ -72,7 +72,7 @@ def repair(
         if number:
             remark(f"{'It would resume' if dry_run else 'Resuming'} repair {number}.")
         else:
-            remark(f"{plural(len(planned), 'interval')} to run." if plan else "Nothing to repair.")
+            remark(f"{counted(len(planned), 'interval')} to run." if plan else "Nothing to repair.")
         if dry_run:
             return
         if (plan or number) and not no_wait:
@@ -103,7 +103,6 @@ def repair(
 def _name_intervals(installation: "Installation", title: str, found: Sequence["LeftAlone"]) -> None:
     """Remark on intervals, with a line for each DAG and reason."""
     from scheduler.actions import dags
-    from scheduler.rules.reasons import short_list
 
     zones: dict[str, tzinfo] = dict(dags.zones(installation, found))
     starts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
@@ -111,7 +110,7 @@ def _name_intervals(installation: "Installation", title: str, found: Sequence["L
         start = format_time(each["data_interval_start"], zones[each["dag_id"]])
         starts[each["dag_id"], each["why"]].append(start or "")
     for (dag_id, why), own in starts.items():
-        listed = f"{plural(len(own), 'interval')} of {dag_id}, from {short_list(own)}"
+        listed = f"{counted(len(own), 'interval')} of {dag_id}, from {short_list(own)}"
         remark(f"{title} ({why}): {listed}.")
 
 

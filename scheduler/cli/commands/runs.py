@@ -12,6 +12,7 @@ from dag_parser.spec.sizes import format_size
 from scheduler.cli import options, output
 from scheduler.cli.options import Command, F, Group
 from scheduler.cli.output import format_time
+from scheduler.rules.reasons import instance_label
 from scheduler.rules.states import RunState
 
 if TYPE_CHECKING:
@@ -208,8 +209,8 @@ def show_run(dag: "StoredDag", run: "RunDetails", as_json: bool) -> None:
 
 def task_name(row: Mapping[str, Any]) -> str | None:
     """Return a task's id, with its map index if it has one."""
-    index = row["map_index"]
-    return row["task_id"] if index in (None, -1) else f"{row['task_id']}[{index}]"
+    task_id, index = row["task_id"], row["map_index"]
+    return task_id if index is None else instance_label(task_id, index)
 
 
 def _task_cells(task: "Task", zone: tzinfo) -> tuple[object, ...]:

@@ -12,7 +12,8 @@ import click
 from scheduler.actions import user_input
 from scheduler.cli import options, output
 from scheduler.cli.options import Command
-from scheduler.cli.output import format_time, plural, remark
+from scheduler.cli.output import format_time, remark
+from scheduler.rules.reasons import counted, short_list
 
 if TYPE_CHECKING:
     from scheduler.actions.simulate import Forecast
@@ -128,7 +129,7 @@ def _show_timeline(forecast: "Forecast", zone: tzinfo) -> None:
     peak_at = format_time(forecast["peak_at"], zone)
     click.echo(
         f"A character is {stretch}: {ALL} running throughout, {SOME} in part.\n\n"
-        f"{plural(count, 'run')}. Peak concurrency: {peak:,}, first at {peak_at}."
+        f"{counted(count, 'run')}. Peak concurrency: {peak:,}, first at {peak_at}."
     )
 
 
@@ -144,7 +145,6 @@ def _show_setbacks(forecast: "Forecast", zone: tzinfo) -> None:
 
 
 def _show_caveats(forecast: "Forecast", zone: tzinfo) -> None:
-    from scheduler.rules.reasons import short_list
 
     guessed = {name: d for name, d in forecast["durations"].items() if d["basis"] == "default"}
     if guessed:
@@ -157,7 +157,7 @@ def _show_caveats(forecast: "Forecast", zone: tzinfo) -> None:
         names = [f"{row['dag_id']} ({row['kind']})" for row in forecast["unforeseen"]]
         remark(f"These triggers cannot be foreseen, and may add runs: {short_list(names, 5)}.")
     if forecast["cut_off"]:
-        count = plural(len(forecast["runs"]), "run")
+        count = counted(len(forecast["runs"]), "run")
         remark(
             f"Cut off at {format_time(forecast['end'], zone)}, after {count}. "
             "To see further, choose DAGs with --dag."

@@ -8,7 +8,8 @@ import click
 
 from scheduler.cli import options, output
 from scheduler.cli.options import Command
-from scheduler.cli.output import format_time, plural
+from scheduler.cli.output import format_time
+from scheduler.rules.reasons import counted
 
 if TYPE_CHECKING:
     from scheduler.actions.ingest.rollback import RolledBack, Version
@@ -77,12 +78,12 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
 
 def _show_rollback(done: "RolledBack", zone: tzinfo) -> None:
     name, runs, lost = shlex.quote(done["dag_id"]), done["runs"], done["lost_ticks"]
-    click.echo(f"\n{plural(len(runs), 'run')} used the code that is undone.")
+    click.echo(f"\n{counted(len(runs), 'run')} used the code that is undone.")
     for run in runs[-output.TABLE_ROWS :]:
         which = f"{name} {shlex.quote(run['run_id'])}"
         stop = f"dagbeat runs cancel {which} && " if run["state"] == "running" else ""
         click.echo(f"  {stop}dagbeat runs clear {which}  # {run['state']}")
-    click.echo(f"{plural(sum(gap['count'] for gap in lost), 'tick')} got no run.")
+    click.echo(f"{counted(sum(gap['count'] for gap in lost), 'tick')} got no run.")
     for gap in lost[-output.TABLE_ROWS :]:
         first, last = (at.astimezone(zone).isoformat() for at in (gap["from"], gap["to"]))
         click.echo(f"  dagbeat backfill {name} --from {first} --to {last}  # {gap['count']:,}")

@@ -12,6 +12,7 @@ from scheduler.cli import options, output
 from scheduler.cli.options import Command, F, Group, setting
 from scheduler.errors import UserError
 from scheduler.rules.access.callers import LEVELS, Level
+from scheduler.rules.reasons import counted
 
 
 def listener_options(command: F) -> F:
@@ -140,4 +141,4 @@ def sign_out(as_json: bool) -> None:
 
     with options.open_installation() as installation:
         count = actions.sign_all_out(installation)
-    output.show_done({"browsers": count}, f"Signed out {output.plural(count, 'browser')}.", as_json)
+    output.show_done({"browsers": count}, f"Signed out {counted(count, 'browser')}.", as_json)

@@ -14,9 +14,10 @@ from scheduler.loop.runs import lifecycle
 from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Dag, Run, State, TaskInstance
 from scheduler.loop.transaction import Transaction
-from scheduler.rules.reasons import local_time, short_list
+from scheduler.rules.reasons import short_list
 from scheduler.rules.requests import Rewind
 from scheduler.rules.schedules import rewind as rewind_rules
+from scheduler.rules.schedules.descriptions import local_time
 from scheduler.rules.schedules.ticks import Cursor
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.retries import retry_delay

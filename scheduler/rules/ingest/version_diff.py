@@ -1,15 +1,15 @@
 """Describes in words what differs between two versions of a DAG."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings, DagSpec
-from dag_parser.timetables import format_duration
 from scheduler.rules.reasons import short_list
+from scheduler.rules.schedules.descriptions import format_seconds
 
 Kind = Literal["schedule", "tasks", "triggers", "demand", "settings", "code", "location"]
 
@@ -100,12 +100,10 @@ def _repair(was: DagSettings, now: DagSettings) -> Iterator[str]:
         for settings in (was, now)
     )
     for name in old | new:
-        if (before := old.get(name)) != (after := new.get(name)):
-            yield f"{name} {_length(before)} -> {_length(after)}"
-
-
-def _length(seconds: float | None) -> str:
-    return format_duration(timedelta(seconds=seconds)) if seconds else "none"
+        if old.get(name) != new.get(name):
+            values = old.get(name), new.get(name)
+            before, after = (format_seconds(each) if each else "none" for each in values)
+            yield f"{name} {before} -> {after}"
 
 
 def _tasks(old: DagSpec, new: DagSpec) -> Iterator[str]:

@@ -1,11 +1,21 @@
-"""Describes a schedule in plain words, such as "every day at 09:00"."""
+"""Puts times, durations and schedules into words, such as "every day at 09:00"."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.schedule import TimetableSpec
-from dag_parser.timetables import format_duration
+from dag_parser.timetables import format_duration, in_zone, zone_named
+
+
+def local_time(at: datetime, zone: str) -> str:
+    """Format an instant in the named time zone."""
+    return in_zone(at, zone_named(zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
+
+
+def format_seconds(seconds: float) -> str:
+    """Format a number of seconds as people type a duration, such as `1h30m`."""
+    return format_duration(timedelta(seconds=seconds))
 
 
 def schedule_in_words(head: DagSettings) -> str | None:
@@ -23,7 +33,7 @@ def _timetable(spec: TimetableSpec) -> str:
         case "cron":
             return "; or ".join(map(_cron, spec.crons))
         case "every":
-            return f"every {format_duration(timedelta(seconds=spec.seconds))}"
+            return f"every {format_seconds(spec.seconds)}"
         case "once":
             return "once"
         case "continuous":

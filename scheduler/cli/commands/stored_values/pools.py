@@ -6,6 +6,7 @@ from dag_parser.spec.limits import MAX_POOL_SLOTS
 from scheduler.cli import options, output
 from scheduler.cli.commands.stored_values import shared
 from scheduler.cli.options import Group
+from scheduler.rules.reasons import counted
 
 
 @click.group(cls=Group)
@@ -32,7 +33,7 @@ def set_pool(
             installation, {name: stored_values.Described(slots, words or description)}
         )
         shown = stored_values.pool(installation, name)
-    output.show_done(shown, f"The pool {name} has {output.plural(slots, 'slot')}.", as_json)
+    output.show_done(shown, f"The pool {name} has {counted(slots, 'slot')}.", as_json)
 
 
 @pools.command("show")

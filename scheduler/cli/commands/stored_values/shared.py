@@ -13,6 +13,7 @@ from scheduler.actions import user_input
 from scheduler.cli import options, output
 from scheduler.cli.options import F
 from scheduler.errors import UserError
+from scheduler.rules.reasons import counted
 
 if TYPE_CHECKING:
     from scheduler.actions.stored_values import Kind
@@ -69,7 +70,7 @@ def add_common_commands(group: click.Group, kind: "Kind", argument: str, remove_
 
         with options.open_installation() as installation:
             names = sorted(exports.store(installation, kind, file))
-        sentence = f"Imported {output.plural(len(names), kind)}."
+        sentence = f"Imported {counted(len(names), kind)}."
         output.show_done({"imported": names}, sentence, as_json)
 
     # Each verb has a hidden second spelling, as Airflow's commands differ among themselves.
