@@ -1,10 +1,11 @@
 """Planning, previewing, starting, waiting for and cancelling backfills."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import Annotated, Literal, NamedTuple, cast
 
 from msgspec import structs
@@ -110,6 +111,7 @@ class Totals:
     repeating: int = 0  # runs in which tasks that had succeeded would run again
     repeats: set[str] = field(default_factory=set)  # those tasks
     uncovered: int = 0  # of those left alone
+    rerun: dict[str, list[Span]] = field(default_factory=dict)  # by DAG, the times that it runs for
 
     @classmethod
     def of(cls, preview: Iterable[Planned]) -> "Totals":
@@ -120,6 +122,9 @@ class Totals:
             totals.repeating += bool(planned.repeats)
             totals.uncovered += planned.is_uncovered
             totals.repeats.update(planned.repeats)
+            if planned.step.runs:
+                own = totals.rerun.setdefault(planned.dag_id, [])
+                own[-1:] = merged([*own[-1:], *planned.tick.spans])  # keeps the list short
         return totals
 
 
@@ -193,9 +198,8 @@ def _pages(plan: Plan, series: dict[str, TickSeries]) -> Iterator[dict[str, list
     if any(each.own for each in series.values()):
         yield {name: list(each.after(None)) for name, each in series.items()}
         return
-    shared, position = TickSeries(plan), None
-    while page := shared.page(position, _PAGE):
-        position = page[-1].at
+    ticks = TickSeries(plan).after(None)
+    while page := list(islice(ticks, _PAGE)):
         yield dict.fromkeys(series, page)
 
 
@@ -244,8 +248,11 @@ def _preview_pages(
     return planned
 
 
-def left_stale(installation: Installation, plan: Plan) -> list[str]:
-    """Return a remark on the intervals that a backfill leaves stale, if there are any."""
+def left_stale(installation: Installation, plan: Plan, totals: Totals | None = None) -> list[str]:
+    """Return a remark on the intervals that a backfill leaves stale, if there are any.
+
+    A caller that has the `totals` of the whole preview saves making it again.
+    """
     with installation.database.read() as conn:
         stored = StoredState(conn, installation.clock.now())
         written = {}
@@ -255,12 +262,8 @@ def left_stale(installation: Installation, plan: Plan) -> list[str]:
             written[lane.dag_id] = uris + [PAST + lane.dag_id] * is_sequential
     if not any(written.values()):
         return []
-    rerun: defaultdict[str, list[Span]] = defaultdict(list)
-    for each in preview(installation, plan):
-        if each.step.runs:
-            own = rerun[each.dag_id]
-            own[-1:] = merged([*own[-1:], *each.tick.spans])  # keeps a long backfill's list short
-    writes = [(uri, merged(rerun[name])) for name, uris in written.items() for uri in uris]
+    rerun = (totals or Totals.of(preview(installation, plan))).rerun
+    writes = [(uri, merged(rerun.get(name, ()))) for name, uris in written.items() for uri in uris]
     with installation.database.read() as conn:
         intervals = Intervals(StoredState(conn, installation.clock.now()))
         return intervals.left_stale_by(writes, is_live=False, rerun=rerun)

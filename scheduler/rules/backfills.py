@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import Enum, auto
-from itertools import accumulate, islice
+from itertools import accumulate
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -158,9 +158,6 @@ class TickSeries:
         while nexts := [(at, s) for s in self.schedules if (at := self._next(s, position))]:
             position, schedule = (max if self._reverse else min)(nexts, key=lambda pair: pair[0])
             yield schedule.tick(position)
-
-    def page(self, position: datetime | None, size: int) -> list[Tick]:
-        return list(islice(self.after(position), size))
 
     def tick_of(self, at: datetime | None, logical_date: datetime) -> Tick | None:
         """Return the tick that a run stands for. A run started by events has only a date."""

@@ -70,14 +70,17 @@ def backfill(
             remark(f"Not run, though downstream: {', '.join(left_out)}. --downstream adds them.")
         if plan.options.first > plan.made_at:
             remark("That range is still to come, and a backfill covers only past ticks.")
-        for left in backfills.left_stale(installation, plan):
-            remark(left)
         if dry_run:
             return _preview(installation, plan, as_json)
+        totals = None
+        if no_wait or chosen.reprocess != "none" or chosen.downstream:
+            totals = backfills.Totals.of(backfills.preview(installation, plan))
+        for left in backfills.left_stale(installation, plan, totals):
+            remark(left)
         if not no_wait:
             leader.check_can_execute(installation, local=local)
-        if no_wait or chosen.reprocess != "none" or chosen.downstream:
-            _remark_on_plan(backfills.Totals.of(backfills.preview(installation, plan)), chosen)
+        if totals:
+            _remark_on_plan(totals, chosen)
         backfill_id, resumed = backfills.start(installation, plan)
         if resumed:
             remark(f"Resuming backfill {backfill_id}.")
@@ -94,6 +97,8 @@ def _preview(installation: "Installation", plan: "Plan", as_json: bool) -> None:
 
     planned = list(backfills.preview(installation, plan))
     totals = backfills.Totals.of(planned)
+    for left in backfills.left_stale(installation, plan, totals):
+        remark(left)
     runs = [
         {"dag_id": each.dag_id, **each.tick.dates._asdict(), "repeats": each.repeats}
         for each in planned

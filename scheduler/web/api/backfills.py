@@ -87,18 +87,23 @@ class Cancellation(RequestModel):
 _WITH_TEARDOWNS = Cancellation()
 
 
-def remarks_on(installation: Installation, plan: Plan, most: int = MAX_OFFSET) -> list[str]:
+def remarks_on(
+    installation: Installation,
+    plan: Plan,
+    totals: backfills.Totals | None = None,
+    most: int = MAX_OFFSET,
+) -> list[str]:
     """Say what a backfill leaves stale. That takes a look at each tick, so `most` bounds it."""
     if plan.total > most:
         return [f"With over {most:,} ticks, what it leaves stale has not been worked out."]
-    return backfills.left_stale(installation, plan)
+    return backfills.left_stale(installation, plan, totals)
 
 
 @router.post("/dags/{dag_id}/backfills/preview", dependencies=READ)
 def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page: Paged) -> Preview:
     """Show what a backfill would do about each tick, and change nothing."""
     plan, left_out = body.proposal(installation, dag)
-    total = plan.total
+    total, totals = plan.total, None
     planned: Iterable[backfills.Planned] = backfills.preview(installation, plan)
     shown: dict[str, Any] = {"counts": None, "repeating": None, "uncovered": None}
     if total <= MAX_OFFSET:
@@ -109,7 +114,8 @@ def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page
         from_attributes(PlannedRun, e.tick.dates, **e._asdict() | {"step": e.step.name.lower()})
         for e in planned
     )
-    return Preview(**shown, total=total, left_out=left_out, remarks=remarks_on(installation, plan))
+    remarks = remarks_on(installation, plan, totals)
+    return Preview(**shown, total=total, left_out=left_out, remarks=remarks)
 
 
 @router.post("/dags/{dag_id}/backfills", dependencies=OPERATE, status_code=201)

@@ -158,7 +158,7 @@ def preview(
         totals=totals,
         steps=listed,
         zones=dag_actions.zones(visit.installation, listed),
-        remarks=remarks_on(visit.installation, plan, PREVIEWED),
+        remarks=remarks_on(visit.installation, plan, totals, PREVIEWED),
         left_out=left_out,
     )
 
