@@ -39,8 +39,12 @@ def explain(
     at: str | None = None,
     run: str | None = None,
     task: str | None = None,
+    with_intervals: bool = True,
 ) -> Why:
-    """Explain a DAG, its logical date `at`, its `run`, or that run's `task`."""
+    """Explain a DAG, its logical date `at`, its `run`, or that run's `task`.
+
+    Without `with_intervals`, a DAG's stale and failed intervals are left to the caller.
+    """
     try:
         dag = dags.require(installation, name)
     except UserError as unknown:
@@ -58,14 +62,16 @@ def explain(
         if row and task is not None:
             reasons = runs_and_tasks.of_task(stored, row, task.strip())
         elif row:
-            stale = intervals.reasons(intervals.of_runs([row]).values())
+            stale = intervals.stale_reasons(intervals.of_runs([row]).values())
             reasons = [*runs_and_tasks.of_run(stored, row), *stale]
         elif at is not None:
             first = user_input.instant(at, Argument("--at"), zone)
             last = user_input.instant(at, Argument("--at"), zone, end_of_day=True)
             reasons = dag_on_date.of_date(stored, dag_id, first, last)
         else:
-            reasons = [*of_dag(stored, dag_id), *intervals.of_dag(dag_id)]
+            reasons = of_dag(stored, dag_id)
+            found = intervals.recent_unfresh(dag_id) if with_intervals else []
+            reasons += [*intervals.stale_reasons(found), *intervals.failure_reasons(found)]
     reasons = list(dict.fromkeys([*aside, *reasons]))
     if stall:
         reasons = [rules.Reason(Code.STALLED, dag_id, stall), *reasons]

@@ -51,7 +51,7 @@ def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> lis
     }
     rows = explain.firings_without_runs(s.conn, dag_id, span, until, bounds, _MAX_SHOWN + 1)
     found = [_of_run(s, run, span) for run in made]
-    found += (intervals := Intervals(s)).reasons(intervals.of_runs(made).values())
+    found += (intervals := Intervals(s)).stale_reasons(intervals.of_runs(made).values())
     succeeded = {run.logical_date for run in made if run.state == RunState.SUCCESS}
     for row in rows:
         own: list[_Clock | None] = [*by_trigger.get(row.trigger_id, [None])]

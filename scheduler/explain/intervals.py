@@ -151,22 +151,20 @@ class Intervals:
         times = self.span_in_words(name, write.spans)
         return f"The data of {write.uri} for {times} was written {by} at {at}"
 
-    def of_dag(self, dag_id: str) -> list[Reason]:
-        """Explain the stale intervals of the DAG's newest runs, and count the failed ones."""
-        found = self.unfresh({dag_id: self.recent(dag_id)})
-        reasons = self.reasons(found)
-        if failed := [each for each in found if each.state == IntervalState.FAILED]:
-            span = hull(s for interval in failed for s in interval.spans)
-            message = (
-                f"{dag_id} has {counted(len(failed), 'failed interval')} "
-                f"within {self.span_in_words(dag_id, [span])}."
-            )
-            reasons.append(
-                Reason(Code.FAILED_INTERVALS, dag_id, message, repair_command([dag_id], span))
-            )
-        return reasons
+    def recent_unfresh(self, dag_id: str) -> list[Interval]:
+        """Return the intervals of the DAG's newest runs that are stale, running or failed."""
+        return self.unfresh({dag_id: self.recent(dag_id)})
 
-    def reasons(self, found: Iterable[Interval]) -> list[Reason]:
+    def failure_reasons(self, found: Iterable[Interval]) -> list[Reason]:
+        """Return one reason that counts the failed ones among a DAG's intervals, if any is."""
+        if not (failed := [each for each in found if each.state == IntervalState.FAILED]):
+            return []
+        name, span = failed[0].dag_id, hull(s for interval in failed for s in interval.spans)
+        within = self.span_in_words(name, [span])
+        message = f"{name} has {counted(len(failed), 'failed interval')} within {within}."
+        return [Reason(Code.FAILED_INTERVALS, name, message, repair_command([name], span))]
+
+    def stale_reasons(self, found: Iterable[Interval]) -> list[Reason]:
         """Explain the newest of one DAG's intervals that are stale, and count the others."""
         stale = {i.key: i for i in found if i.state == IntervalState.STALE}
         newest = sorted(stale.values(), key=lambda interval: interval.spans[-1][1])

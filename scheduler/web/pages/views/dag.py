@@ -18,7 +18,6 @@ from scheduler.actions.access import writebacks
 from scheduler.actions.triggers import manage as trigger_actions
 from scheduler.errors import UserError
 from scheduler.rules.backfills import Options, Reprocess
-from scheduler.rules.reasons import Code
 from scheduler.store import backfills
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
@@ -45,12 +44,15 @@ def heading(visit: Visit, dag: dags.StoredDag) -> Context:
     aside = dag_actions.set_aside_entries(visit.installation, dag)
     with visit.database.read() as conn:
         summary = summaries(conn, [dag_id], visit.now())[dag_id]
-        summary["stale"] = staleness.of_dag(visit.intervals(conn), dag_id)
+        unfresh = (intervals := visit.intervals(conn)).recent_unfresh(dag_id)
+        summary["stale"] = staleness.summary(intervals, unfresh)
+        failures = [] if dag.unreadable else intervals.failure_reasons(unfresh)
         version = dag_actions.current_version(conn, dag, aside)
         writeback = writebacks.summary(conn, dag.head) if access and access.writeback else None
-    explained = why.explain(visit.installation, dag_id)["reasons"]
-    others = [each for each in explained if each["code"] != Code.STALE]  # that has a banner
-    reasons = page_of(others, visit.page("reasons"), REASONS)
+    explained = why.explain(visit.installation, dag_id, with_intervals=False)["reasons"]
+    reasons = page_of(
+        [*explained, *(each._asdict() for each in failures)], visit.page("reasons"), REASONS
+    )
     return {"dag": summary, "version": version, "writeback": writeback, "reasons": reasons}
 
 

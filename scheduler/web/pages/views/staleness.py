@@ -53,7 +53,12 @@ def _can_be_stale(intervals: Intervals, dag_ids: Collection[str]) -> list[str]:
 
 def of_dag(intervals: Intervals, dag_id: str) -> Stale | None:
     """Sum up the stale intervals among the DAG's newest runs, which are those that `why` takes."""
-    if not (found := stale_in(intervals, {dag_id: intervals.recent(dag_id)})):
+    return summary(intervals, stale_in(intervals, {dag_id: intervals.recent(dag_id)}))
+
+
+def summary(intervals: Intervals, examined: Iterable[Interval]) -> Stale | None:
+    """Sum up the stale ones among some intervals of a DAG, or return None if none is stale."""
+    if not (found := [each for each in examined if each.state == IntervalState.STALE]):
         return None
     span, newest = hull(s for i in found for s in i.spans), max(found, key=lambda i: i.spans[-1][1])
     return Stale(len(found), span, ShownInterval.of(intervals, newest))
