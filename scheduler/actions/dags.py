@@ -211,7 +211,7 @@ def details(installation: Installation, dag: StoredDag) -> DagDetails:
         waiting_events=waiting,
         version=version.id,
         version_created_at=version.created_at,
-        params=_params(version.spec.params),
+        params=params_of(version.spec.params),
         tasks=[structs.asdict(task) for task in version.spec.tasks],
     )
 
@@ -227,7 +227,8 @@ def current_version(conn: Connection, dag: StoredDag, aside: Sequence[object]) -
         return dags.Version(dag.version_id, DagSpec(dag.head), "", dag.file, {}, at, None)
 
 
-def _params(schema: str | None) -> list[Param]:
+def params_of(schema: str | None) -> list[Param]:
+    """List the params in a DAG's stored JSON Schema. One that has a default is not required."""
     whole = json.loads(schema or "{}")
     return [
         {

@@ -19,7 +19,6 @@ from scheduler.rules.reasons import command
 from scheduler.rules.runs import gate
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.tick_ranges import ticks_between
-from scheduler.rules.triggers import cron_ticks
 from scheduler.simulation import SimulatedRun as BegunRun
 from scheduler.simulation import Simulator
 from scheduler.store import backfills, simulation, triggers
@@ -185,7 +184,7 @@ def _refuse_if_too_large(state: State, start: datetime, to: datetime) -> None:
     ticks: Counter[str] = Counter()
     for dag_id, dag in state.dags.items():
         on = (each.row for each in dag.triggers.values() if state.is_active(each))
-        crons = (cron_ticks.schedule_of(row.spec, dag.stored.head, row.created_at) for row in on)
+        crons = dag_actions.cron_schedules(dag.stored.head, on)
         for schedule in filter(None, (dag.stored.schedule, *crons)):
             due = ticks_between(schedule, start, to)
             if due and not (dag.paused_at or dag.stored.retired_at):

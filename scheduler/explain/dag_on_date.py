@@ -13,6 +13,7 @@ from scheduler.explain.periods import of_periods
 from scheduler.explain.stored_state import StoredState
 from scheduler.loop.state import Dag
 from scheduler.rules.backfills import Options, TickSeries
+from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, short_list
 from scheduler.rules.schedules.schedule import MICROSECOND, SCHEDULE, Schedule
 from scheduler.rules.states import RunState
@@ -258,7 +259,7 @@ def _of_no_run(
         near = [at for at in explain.nearest_runs(s.conn, name, first, "logical_date") if at]
         message = f"{name} has no run dated then.{_nearest(s, name, 'run', near)}"
         before = explain.nearest_runs(s.conn, name, first, "created_at")[0]
-        uris = dict.fromkeys(stored.head.datasets.condition.uris() if stored.head.datasets else ())
+        uris = dict.fromkeys(scheduled_on(stored.head))
         since = before or stored.first_ingested_at
         after, shown = before or since - MICROSECOND, s.when(name, since)
         if silent := explain.datasets_without_events(s.conn, uris, after, last):
@@ -270,8 +271,7 @@ def _failed_producers(
     s: StoredState, dag: Dag, span: tuple[datetime, datetime]
 ) -> Iterator[Reason]:
     """Yield the failed runs of that date whose events would have started the DAG."""
-    spec = dag.stored.head.datasets
-    uris = spec.condition.uris() if spec else ()
+    uris = scheduled_on(dag.stored.head)
     producers = sorted({producer for uri in uris for producer in s.producers(uri)})
     s.load(producers)
     for producer in producers:

@@ -96,7 +96,7 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
         return
     queue = EventQueue(spec)
     for _, event, delivered in deliveries.pending(s.conn, [name]):
-        if event.uri in queue.uris and (queue.keeps_delivered or not delivered):
+        if queue.has_use_for(event, delivered):
             queue.add(event, delivered=delivered)
     if batch := queue.due():
         message = f"{name} has the events that it needs, of {short_list(batch.updated)}"

@@ -82,8 +82,7 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
                 edits.cancel_all(p, dag.dag_id, queued, request.by)
         case requests.CancelBackfill() if posted.id in p.faults.cleanups:
             for dag_id, dag in p.state.dags.items():  # it was set aside, so it has no lanes
-                unfinished = (dag.running | dag.waiting | dag.blocked).values()
-                own = [run.id for run in unfinished if run.backfill_id == request.backfill_id]
+                own = [r.id for r in dag.unfinished_runs() if r.backfill_id == request.backfill_id]
                 edits.cancel_all(p, dag_id, own, request.by, teardown=request.teardown)
         case requests.PoolsChanged():
             p.queue.reload_pools(p.conn)

@@ -288,6 +288,10 @@ class Dag:
         """The number of queued runs, without those that `depends_on_past` blocks."""
         return len(self.waiting) + sum(map(len, self.queued_by_trigger.values()))
 
+    def unfinished_runs(self) -> list[RunRow]:
+        """Return its running, waiting and blocked runs, without those in `queued_by_trigger`."""
+        return [*self.running.values(), *self.waiting.values(), *self.blocked.values()]
+
     def run_counts(self, also_occupied: int = 0) -> RunCounts:
         """Return what the gate needs to know, with `also_occupied` more run slots in use."""
         return RunCounts(

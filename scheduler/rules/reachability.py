@@ -1,4 +1,4 @@
-"""The breadth-first search that the rules share, for graphs of DAGs."""
+"""The breadth-first search that the rules share, for graphs of DAGs or of tasks."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar

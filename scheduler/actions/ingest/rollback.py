@@ -252,6 +252,6 @@ def _lost_ticks(
     if (schedule := dag.schedule) and (settled := dag.cursor.settled):
         done = versions.ticks_done(conn, dag.head.dag_id, since)
         for gap in tick_ranges.gaps(schedule, since, min(now, settled), done):
-            first, last = (schedule.tick(at).dates.logical_date for at in (gap.first, gap.last))
+            first, last = schedule.date_of(gap.first), schedule.date_of(gap.last)
             lost.append({"from": first, "to": last, "count": gap.ticks})
     return lost

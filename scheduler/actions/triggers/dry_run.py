@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
-from shlex import quote
 from typing import Any
 
 from dag_parser.spec.dag import DagSettings
@@ -15,6 +14,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.results import Loose, Masked, Result, Unlisted, from_attributes
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.access.grants import SYSTEM, identity_of
+from scheduler.rules.reasons import command
 from scheduler.rules.triggers import admission, predicates
 from scheduler.rules.triggers.admission import FiringContext
 from scheduler.rules.triggers.overlap import FiringAction
@@ -102,9 +102,9 @@ def dry_run(installation: Installation, row: TriggerRow) -> DryRun:
     remedies = [f"dagbeat triggers enable {row.id}"] if row.state.off_reason else []
     remedies += [obstacle.remedy for obstacle in review.obstacles] if review else []
     if arm and arm.state == "unconfigured_target":
-        remedies.append(f"dagbeat writebacks arm {quote(row.dag_id)}")
+        remedies.append(command("writebacks", "arm", row.dag_id))
     if dag.paused_at:
-        remedies.append(f"dagbeat dags unpause {quote(row.dag_id)}")
+        remedies.append(command("dags", "unpause", row.dag_id))
     return {
         "id": row.id,
         "dag_id": row.dag_id,

@@ -77,10 +77,7 @@ def deliver(installation: Installation, calls: Sequence[WebhookCalled]) -> list[
     """Post the calls, and return the leader's answers, with None for one that came too late."""
     database, deadline = installation.database, time.monotonic() + PATIENCE_SECONDS
     with database.write() as conn:
-        ids = [
-            inbox.post(database, conn, call, installation.clock.now(), awaited=True)
-            for call in calls
-        ]
+        ids = [installation.post(conn, call, awaited=True) for call in calls]
     answers: dict[int, Answer] = {}
     pause = 0.002
     while len(answers) < len(ids) and time.monotonic() < deadline:

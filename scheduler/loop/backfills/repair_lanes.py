@@ -1,6 +1,6 @@
 """Starts a repair's runs, by moving each DAG's lane along its steps as their inputs come ready."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from itertools import islice, takewhile
@@ -116,22 +116,18 @@ def _busy_spans(p: Pass, lane: Lane, dag: Dag) -> Spans:
     state, number, busy = p.state, lane.backfill.row.id, list[Span]()
     for name, lookback in (state.data.producers(dag.dag_id) | _lookbacks(lane)).items():
         producer = state.dags[name]
-        runs = [run for run in _unfinished(producer) if run.backfill_id == number]
+        runs = [run for run in producer.unfinished_runs() if run.backfill_id == number]
         if state.scope is None and producer is not dag and producer.running:
             runs += producer.running.values()
             state.dirty_on_run_end.setdefault(name, set()).add(dag)
         busy += (span for run in runs for span in readers_of(run.covered, lookback))
     following = next(lane.steps.after(lane.row.position))
-    for run in _unfinished(dag):
+    for run in dag.unfinished_runs():
         if run.backfill_id == number or not run.blocked:
             busy += run.covered
             if not state.covers(run) and overlap(following.spans, run.covered):
                 p.waits.add_to_scope(p, dag, run.id)
     return merged(busy)
-
-
-def _unfinished(dag: Dag) -> Iterator[RunRow]:
-    return (run for runs in (dag.running, dag.waiting, dag.blocked) for run in runs.values())
 
 
 class _Judge:

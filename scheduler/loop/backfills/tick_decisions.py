@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from scheduler.rules import backfills as rules
 from scheduler.rules.backfills import ExistingRun, LanePlan, Options, TickAction
+from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.intervals.periods import Coverage
 from scheduler.rules.requests import Clear
 from scheduler.rules.schedules.schedule import Tick
@@ -38,12 +39,6 @@ class LaneDecider:
     lane: LanePlan
     graph: Graph  # of the lane's version
 
-    @property
-    def _inputs(self) -> set[str]:
-        """The URIs of the datasets that the lane's DAG is scheduled on."""
-        datasets = self.graph.head.datasets
-        return set(datasets.condition.uris()) if datasets else set()
-
     def decide(
         self,
         conn: Connection,
@@ -63,7 +58,7 @@ class LaneDecider:
         if new_input and own and self.options.resume:
             # A resumed producer emits nothing for the tasks that it keeps.
             new_input = own.id is not None and bool(
-                self._inputs.intersection(expected)
+                set(scheduled_on(self.graph.head)).intersection(expected)
                 or {*self.input_events(conn, rerun)}
                 - {*deliveries.consumed_ids(conn, [own.id])[own.id]}
             )
@@ -84,7 +79,7 @@ class LaneDecider:
 
     def input_events(self, conn: Connection, producers: Producers) -> tuple[int, ...]:
         """Return the ids of the newest events that the producers' runs emitted for this lane."""
-        inputs, run_ids = self._inputs, defaultdict(list)
+        inputs, run_ids = set(scheduled_on(self.graph.head)), defaultdict(list)
         for dag_id, run in producers:
             if run and run.run_id:
                 run_ids[dag_id].append(run.run_id)

@@ -121,7 +121,7 @@ def _refill(tx: Transaction, dag: Dag, waiting: Iterable[tuple[Event, Delivery]]
     """Add stored events to the DAG's queue, and drop those that its condition has no use for."""
     queue, unwanted = dag.event_queue, []
     for event, delivered in waiting:
-        if queue and event.uri in queue.uris and (queue.keeps_delivered or not delivered):
+        if queue and queue.has_use_for(event, delivered):
             queue.add(event, delivered=delivered)
         else:
             unwanted.append((event, delivered))

@@ -44,10 +44,10 @@ def prune(p: Pass, request: Prune) -> list[int]:
 
 
 def _needed_by_depends_on_past(tx: Transaction, state: State, dag: Dag) -> set[int]:
-    if not any(t.depends_on_past for t in tx.version(state.current_pin(dag)).graph.tasks.values()):
+    if not tx.version(state.current_pin(dag)).graph.looks_at_past:
         return set()
-    unfinished = (*dag.running.values(), *dag.waiting.values(), *dag.blocked.values())
-    unfinished += tuple(next(iter(line.values())) for line in dag.queued_by_trigger.values())
+    unfinished = dag.unfinished_runs()
+    unfinished += (next(iter(line.values())) for line in dag.queued_by_trigger.values())
     previous = filter(None, (dag_runs.previous(tx.conn, run) for run in unfinished))
     return {run.id for run in previous} | dag_runs.latest_ids(tx.conn, dag.dag_id)
 

@@ -146,8 +146,7 @@ def _carry_out(
             )
             results.append(FiringResult(outcome, run_id))
         elif batch or not events:
-            more = {"run_id": last.run_id, "ticks": (firing.tick, firing.tick)}
-            p.record_history(row.dag_id, row.id, Outcome.FOLDED, firing.reason, **more)
+            p.record_firing(firing, Outcome.FOLDED, firing.reason, last.run_id)
             results.append(FiringResult(Outcome.FOLDED, last.run_id))
         for number, body in enumerate(batch, count):
             event = {"run": last.id, "number": number, "body": body}

@@ -13,6 +13,7 @@ import msgspec
 from dag_parser.spec.access import NOT_AS_YOU, AccessSpec, WritebackTarget
 from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.dag import DagSettings
+from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.reasons import command
 
 SYSTEM = "system:scheduler"
@@ -86,8 +87,7 @@ def review(
     secrets = _secrets_of(access, records)
     wanted = {f"secret:{name}": f"use the secret {name}" for name in secrets}
     if ":" not in who:
-        scheduled_on = head.datasets.condition.uris() if head.datasets else ()
-        sources = sorted({*head.inlets, *scheduled_on, *watched})
+        sources = sorted({*head.inlets, *scheduled_on(head), *watched})
         wanted |= {f"dataset:{uri}": f"read the dataset {uri}" for uri in sources}
     if access.writeback:
         wanted[f"writeback:{head.dag_id}"] = "run the writeback"

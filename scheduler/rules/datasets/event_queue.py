@@ -86,6 +86,10 @@ class EventQueue:
         if is_news:  # only then, since the condition may name thousands of datasets
             self._review(key)
 
+    def has_use_for(self, event: Event, delivered: Delivery) -> bool:
+        """Return whether a stored event belongs in the queue, whose condition may be new."""
+        return event.uri in self.uris and (self.keeps_delivered or not delivered)
+
     def due(self) -> Batch | None:
         """Return the batch that should go to a run next, if any meets the condition."""
         return self._batches[next(iter(self._ready))] if self._ready else None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.partitioning import PartitionedInput, Partitioning
+from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.intervals.data_graph import DataGraph
 
 
@@ -66,5 +67,5 @@ def _mismatch(given: Partitioning, taken: PartitionedInput, zone: str) -> str | 
 
 
 def _producers(graph: DataGraph, head: DagSettings) -> Iterator[tuple[str, DagSettings]]:
-    for uri in dict.fromkeys(head.datasets.condition.uris()) if head.datasets else ():
+    for uri in dict.fromkeys(scheduled_on(head)):
         yield from ((uri, graph.heads[name]) for name in sorted(graph.writers(uri)))

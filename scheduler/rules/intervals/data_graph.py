@@ -6,13 +6,14 @@ from datetime import timedelta
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.datasets import ALIAS_PREFIX
+from scheduler.rules.datasets.lineage import scheduled_on
 
 _NO_LOOKBACK = timedelta()
 
 
 def reads_of(head: DagSettings) -> dict[str, timedelta]:
     """Return the datasets in a DAG's schedule, `wait_for` and inlets, each with its lookback."""
-    uris = [*head.inlets, *(head.datasets.condition.uris() if head.datasets else ())]
+    uris = [*head.inlets, *scheduled_on(head)]
     uris += head.clock.awaited_datasets if head.clock else ()
     for own in filter(None, (trigger.clock_in(head.timezone) for trigger in head.triggers)):
         uris += own[0].awaited_datasets

@@ -1,11 +1,12 @@
 """Decides which tasks a clear or a mark touches."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
 from dag_parser.spec.errors import Argument
 from scheduler.errors import UserError
+from scheduler.rules.reachability import reachable
 from scheduler.rules.requests import Clear, Mark
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.rules.tasks import teardowns
@@ -144,22 +145,15 @@ def _next(
     }
 
 
-def _closure(scopes: set[Scope], step: Callable[[set[Scope]], set[Scope]]) -> set[Scope]:
-    found, new = set(scopes), scopes
-    while new := step(new) - found:
-        found |= new
-    return found
-
-
 def _with_downstream(progress: RunProgress, scopes: set[Scope]) -> set[Scope]:
-    return _closure(scopes, lambda new: _next(progress, new, progress.graph.downstream))
+    return set(reachable(scopes, lambda scope: _next(progress, [scope], progress.graph.downstream)))
 
 
 def _with_setups(progress: RunProgress, scopes: set[Scope]) -> set[Scope]:
     """Add the setups that these need, and the teardowns that must follow any of them."""
     graph = progress.graph
     edges = graph.setups, graph.teardowns, graph.final_teardowns
-    return _closure(scopes, lambda new: {s for each in edges for s in _next(progress, new, each)})
+    return set(reachable(scopes, lambda s: (n for e in edges for n in _next(progress, [s], e))))
 
 
 def _clearing(progress: RunProgress, scopes: set[Scope], sources: set[Scope]) -> Clearing:

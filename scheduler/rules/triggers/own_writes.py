@@ -7,12 +7,13 @@ the DAG's runs, the trigger holds back for a while. If the changes stop too, the
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from scheduler.rules.spans import Span
+
 STREAK = 10
 REASON = (
     f"{STREAK} runs in a row were started by changes that the DAG made itself. "
     "Have it write elsewhere, or narrow glob or ignore."
 )
-Span = tuple[datetime, datetime]
 _SLACK = timedelta(milliseconds=100)  # a change's age is reported a moment after it is measured
 _SHORTEST_HOLD, _LONGEST_HOLD = timedelta(seconds=1), timedelta(hours=1)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CONF_BYTES
 from scheduler.actions import user_input
+from scheduler.actions.dags import params_of
 from scheduler.actions.results import masked
 from scheduler.errors import UserError
 
@@ -24,11 +25,7 @@ class Field(NamedTuple):
 
 def fields(schema: str | None) -> list[Field]:
     """Return the fields for a DAG's params, given their JSON Schema."""
-    whole = json.loads(schema or "{}")
-    return [
-        _field(name, rules, name in whole.get("required", ()) and "default" not in rules)
-        for name, rules in whole.get("properties", {}).items()
-    ]
+    return [_field(each["name"], each["schema"], each["required"]) for each in params_of(schema)]
 
 
 def suggested(params: dict[str, Any], text: str | None) -> dict[str, Any]:
