@@ -1,6 +1,6 @@
 """The reasons that `why` gives, and the phrases that the scheduler's messages are made of.
 
-Every command imports this as it starts, so it imports nothing of dagbeat's.
+Commands import this as they start, so it must import nothing that is slow to load.
 """
 
 import shlex
