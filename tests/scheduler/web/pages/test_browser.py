@@ -1,13 +1,10 @@
 """A walk through the pages of a real `serve`, in Chromium."""
 
-import os
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.commands import PATIENCE, Dagbeat
+from tests.support.commands import Dagbeat
 
 DAG = """\
 from pathlib import Path
@@ -22,19 +19,6 @@ with DAG("shop/orders", schedule="@daily", start_date="2026-01-01", catchup=Fals
          params={"rows": Param(5, type="integer")}):
     PythonOperator(task_id="load", python_callable=load)
 """
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        assert not os.environ.get("REQUIRE_BROWSER"), "There is no `chromium` on the PATH."
-        pytest.skip("THE PAGES WERE NOT TESTED IN A BROWSER: there is no `chromium` on the PATH")
-    with sync_playwright() as playwright:
-        arguments = ["--disable-background-networking"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
-        expect.set_options(timeout=1000 * PATIENCE)
-        yield browser.new_page()
-        browser.close()
 
 
 def test_from_sign_in_through_a_backfill_to_a_failed_log_and_its_clear(page, tmp_path):
