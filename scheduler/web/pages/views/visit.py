@@ -13,6 +13,7 @@ from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.api.dependencies import CallerDep, InstallationDep, or_not_found
 from scheduler.web.api.fields import Text
+from scheduler.web.pages import navigation
 from scheduler.web.pages.rendering import render
 from scheduler.web.pages.views.cache import PageCache
 
@@ -45,6 +46,7 @@ class Visit:
         served, stall = leader.scheduler_is_running, leader.describe_stall
         context |= {"served": served(self.installation), "stall": stall(self.installation)}
         context |= {"who": self.caller, "now": self.now(), "template": template}
+        context["navigation"] = navigation.at(self.request.scope["path"], self.caller)
         return render(self.request, template, context)
 
 
