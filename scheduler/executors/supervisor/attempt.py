@@ -15,10 +15,10 @@ from dag_parser.runtime.log_files import log_limits
 from dag_parser.spec.attempt import Assignment, Result, Usage
 from dag_parser.spec.sizes import format_size
 from scheduler.executors.supervisor.children import Child, Children
+from scheduler.executors.supervisor.memory_limit import larger, measure, usage_in
 from scheduler.executors.supervisor.process_trees import members, signal_tree
 from scheduler.executors.supervisor.protocol import Ended, Ready
 from scheduler.executors.supervisor.task_requests import PendingRequests
-from scheduler.executors.supervisor.usage import larger, measure, usage_in
 from scheduler.executors.supervisor.warm_process import WarmProcess
 
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
