@@ -2,6 +2,4 @@
 
 Start with `protocol`, and then `supervisor`. A worker runs this code in its own process, and a
 scheduler in a separate one. Nothing here may import the store.
-
-The memory limit is enforced in `attempt`, on the samples that `monitor` takes with `usage`.
 """

@@ -1,4 +1,4 @@
-"""One attempt, from its reservation to its end. It enforces the timeout and the memory limit."""
+"""One attempt, from its reservation to its result: starting, stopping and timing it out."""
 
 import os
 import signal
@@ -13,9 +13,14 @@ from msgspec.structs import replace
 from dag_parser.runtime.fork_server.messages import Ask, Done, Loaded, Outdated, Start, ToSupervisor
 from dag_parser.runtime.log_files import log_limits
 from dag_parser.spec.attempt import Assignment, Result, Usage
-from dag_parser.spec.sizes import format_size
 from scheduler.executors.supervisor.children import Child, Children
-from scheduler.executors.supervisor.memory_limit import larger, measure, usage_in
+from scheduler.executors.supervisor.memory_limit import (
+    larger,
+    limit_error,
+    limit_for,
+    measure,
+    usage_in,
+)
 from scheduler.executors.supervisor.process_trees import members, signal_tree
 from scheduler.executors.supervisor.protocol import Ended, Ready
 from scheduler.executors.supervisor.task_requests import PendingRequests
@@ -86,8 +91,7 @@ class Attempt:
         self._start = Start(assignment, path, None, base_url, *limits)
         child.wants_status = True
         self._timeout = timeout
-        own = assignment.max_memory
-        self.max_memory = settings.max_memory if own is None else own
+        self.max_memory = limit_for(assignment, settings)
         monitor.add(child.tag, self)
         self._send(child, self._start)
 
@@ -109,7 +113,7 @@ class Attempt:
         assert self._start
         self._usage = measure(pids, self._usage)
         log_limits.trim(self._start.log, self._start.max_log_size)
-        if error := self._memory_error():
+        if error := limit_error(self._start.assignment, self.max_memory, self._usage):
             self._fail(error)
 
     def on_message(self, child: Child, message: ToSupervisor) -> None:
@@ -134,8 +138,8 @@ class Attempt:
             self._usage = larger(self._usage, usage_in(child.used))
             if self._stopping:
                 self._end(_STOPPED)
-            elif error := self._memory_error():  # the system may have been the first to notice
-                self._fail(error)
+            elif error := limit_error(self._start.assignment, self.max_memory, self._usage):
+                self._fail(error)  # the system may have killed it before a sample could
             else:
                 self._end(_cause_of_death(child))
 
@@ -163,21 +167,12 @@ class Attempt:
             self._children.timers.set(self, seconds, lambda: self._end(Result("failed", error)))
 
     def _on_done(self, result: Result) -> None:
-        if result.state in _GOOD_ENDS and (error := self._memory_error()):  # between two samples
+        assert self._start
+        error = limit_error(self._start.assignment, self.max_memory, self._usage)
+        if error and result.state in _GOOD_ENDS:  # it passed the limit between two samples
             self._end(Result("failed", error, xcoms=result.xcoms), error)
         else:
             self._end(result)
-
-    def _memory_error(self) -> str | None:
-        if not 0 < self.max_memory < self._usage.peak_memory:
-            return None
-        assert self._start
-        is_own = self._start.assignment.max_memory is not None
-        return (
-            f"The task used {format_size(self._usage.peak_memory)} of memory, and "
-            f"{'its' if is_own else 'the default'} max_memory is {format_size(self.max_memory)}. "
-            "Use less, or give the task a higher max_memory."
-        )
 
     def _fail(self, error: str) -> None:
         self._end(Result("failed", error), error)

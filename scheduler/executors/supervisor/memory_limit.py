@@ -1,4 +1,8 @@
-"""Measures the memory and CPU time of an attempt's processes. `attempt` enforces the limit."""
+"""A task's `max_memory`: which limit applies, when it is passed, and how usage is measured.
+
+An `Attempt` calls `limit_error` at each of the `monitor`'s samples and at its end, and fails with
+that error. CPU time is measured here too, since the same readings give it.
+"""
 
 import os
 import sys
@@ -9,9 +13,27 @@ from typing import NamedTuple
 import psutil
 
 from dag_parser.runtime.fork_server.messages import Rusage
-from dag_parser.spec.attempt import Usage
+from dag_parser.spec.attempt import Assignment, Usage
+from dag_parser.spec.sizes import format_size
+from scheduler.settings import ProcessSettings
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def limit_for(assignment: Assignment, settings: ProcessSettings) -> int:
+    """Return the task's own limit in bytes, or else the default one. 0 means no limit."""
+    return settings.max_memory if assignment.max_memory is None else assignment.max_memory
+
+
+def limit_error(assignment: Assignment, limit: int, usage: Usage) -> str | None:
+    """Return the error that fails an attempt whose peak memory has passed its limit, or None."""
+    if not 0 < limit < usage.peak_memory:
+        return None
+    whose = "the default" if assignment.max_memory is None else "its"
+    return (
+        f"The task used {format_size(usage.peak_memory)} of memory, and {whose} max_memory is "
+        f"{format_size(limit)}. Use less, or give the task a higher max_memory."
+    )
 
 
 class _Reading(NamedTuple):

@@ -1,7 +1,4 @@
-"""Watches the memory, CPU time and log space that running attempts use.
-
-Each sample goes to its attempt, which fails if it is over its memory limit: see `attempt`.
-"""
+"""Decides when running attempts are sampled for `memory_limit`, and watches the logs' disk."""
 
 import logging
 import math
