@@ -12,8 +12,8 @@ from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.rules.tasks.concurrency import Claim
 
 
-class CombinedExecutor:
-    """An `Executor` that passes each call to a local and a remote executor.
+class CombinedExecutor(Executor):
+    """Passes each call to a local and a remote executor.
 
     Only one of them gets new tasks, but either may have attempts that an earlier leader started.
     """

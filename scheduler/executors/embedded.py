@@ -7,12 +7,20 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.log_paths import fresh_log
-from scheduler.executors.protocol import Orders, Placed, Placement, ProcessKey, Report, Running
+from scheduler.executors.protocol import (
+    Executor,
+    Orders,
+    Placed,
+    Placement,
+    ProcessKey,
+    Report,
+    Running,
+)
 from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Ready, Requested, Supervisor
 
 
-class EmbeddedExecutor:
-    """An `Executor` for `dags test` and `simulate`, whose attempts need not outlive the command."""
+class EmbeddedExecutor(Executor):
+    """The executor of `dags test` and `simulate`, whose attempts need not outlive the command."""
 
     must_adopt = False
 

@@ -13,7 +13,7 @@ from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.task import TaskSpec
 from scheduler.rules.intervals.data_graph import DataGraph
-from scheduler.rules.intervals.records import LateWrite, RunRecord, TaskRecord
+from scheduler.rules.intervals.records import LateWrite, Records, RunRecord, TaskRecord
 from scheduler.rules.spans import END, Span, Spans, overlap
 from scheduler.rules.states import RunState, TaskState
 from scheduler.store.db import schema as s
@@ -87,8 +87,8 @@ def _unsuccessful_query() -> AnySelect:
     return select(union_all(failed, own.where(run.ended_at.is_(None))).subquery())
 
 
-class StoredRecords:
-    """The `Records` of a database. Damaged rows are left out, so that they stop no other DAG."""
+class StoredRecords(Records):
+    """Reads a database's records. Damaged rows are left out, so that they stop no other DAG."""
 
     def __init__(
         self, conn: Connection, task_specs: Mapping[str, Sequence[TaskSpec]] | None = None

@@ -21,6 +21,7 @@ from dag_parser.spec.variables import StoredName
 from scheduler.executors.celery import messages
 from scheduler.executors.protocol import (
     SCHEDULER_STOPPED,
+    Executor,
     ForwardedRequest,
     Orders,
     Placed,
@@ -60,8 +61,8 @@ def as_remote_job(token: str, key: ProcessKey, pin: Pin, queue: str) -> dict[str
     return names | {"version_id": pin[0], "snapshot": pin[1], "stop": False}
 
 
-class RemoteExecutor:
-    """An `Executor` for other hosts. Without a sender it starts nothing, and only adopts attempts.
+class RemoteExecutor(Executor):
+    """Runs attempts on other hosts. Without a sender it starts nothing, and only adopts attempts.
 
     A command says which runs it `covers`. It never counts a supervisor's attempts of other runs as
     lost, since their scheduler may only be cut off from the database.

@@ -21,6 +21,7 @@ from scheduler.executors.local.client import Client
 from scheduler.executors.local.supervisors import Supervisors
 from scheduler.executors.log_paths import fresh_log
 from scheduler.executors.protocol import (
+    Executor,
     ForwardedRequest,
     Orders,
     Placed,
@@ -61,8 +62,8 @@ def leads(rank: int | None) -> bool:
     return rank is not None and rank % 2 == 1
 
 
-class LocalExecutor:
-    """An `Executor` that starts attempts under its own supervisor, and adopts those of others.
+class LocalExecutor(Executor):
+    """Starts attempts under its own supervisor, and adopts those of others.
 
     With no `log_folder` it starts nothing, for a command that leads for a single pass.
     """

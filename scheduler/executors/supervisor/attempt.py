@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from dag_parser.runtime.fork_server.messages import Ask, Done, Loaded, Outdated, Start, ToSupervisor
 from dag_parser.runtime.log_files import log_limits
 from dag_parser.spec.attempt import Assignment, Result, Usage
-from scheduler.executors.supervisor.children import Child, Children
+from scheduler.executors.supervisor.children import Child, ChildOwner, Children
 from scheduler.executors.supervisor.memory_limit import (
     larger,
     limit_error,
@@ -21,10 +21,11 @@ from scheduler.executors.supervisor.memory_limit import (
     measure,
     usage_in,
 )
+from scheduler.executors.supervisor.monitor import Sampled
 from scheduler.executors.supervisor.process_trees import members, signal_tree
 from scheduler.executors.supervisor.protocol import Ended, Ready
 from scheduler.executors.supervisor.task_requests import PendingRequests
-from scheduler.executors.supervisor.warm_process import WarmProcess
+from scheduler.executors.supervisor.warm_process import Reservation, WarmProcess
 
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 _STOPPED = Result("interrupted", "The scheduler stopped the task.")
@@ -33,7 +34,7 @@ _GOOD_ENDS = ("success", "skipped", "waiting")
 _LOG_END_SECONDS = 2.0  # for the end of a long log to be written, once its task has been killed
 
 
-class Attempt:
+class Attempt(ChildOwner, Reservation, Sampled):
     """The state of one attempt: its process, its timeout, its memory limit and its result."""
 
     def __init__(

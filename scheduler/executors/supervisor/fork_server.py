@@ -20,7 +20,7 @@ _MODULE = "dag_parser.runtime.fork_server.main"
 _MOST_FAILURES = 5
 
 
-class ForkServer:
+class ForkServer(ChildOwner):
     """The fork server of dagbeat's own interpreter, which always runs."""
 
     python: str | None = None

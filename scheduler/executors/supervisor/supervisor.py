@@ -22,15 +22,22 @@ from scheduler.clock import Clock
 from scheduler.executors.supervisor.attempt import Attempt
 from scheduler.executors.supervisor.children import Child, Children, Timeouts
 from scheduler.executors.supervisor.fork_server import ForkServers
-from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Ready, Report
+from scheduler.executors.supervisor.protocol import (
+    Ended,
+    PinnedCode,
+    Process,
+    Ready,
+    Report,
+    Supervisor,
+)
 from scheduler.executors.supervisor.task_requests import PendingRequests
 from scheduler.executors.supervisor.warm_process import WarmProcess
 from scheduler.executors.supervisor.warm_process_cache import WarmProcessCache
 from scheduler.settings import ProcessSettings
 
 
-class LocalSupervisor:
-    """A `Supervisor` of real processes.
+class LocalSupervisor(Supervisor):
+    """Runs attempts in real processes on this machine.
 
     `clock` tells the minute as DAG files see it, so it is real time. `python` is a worker's
     setting, which replaces the interpreter that any code names.

@@ -17,7 +17,7 @@ from dag_parser.spec.task_requests import (
     SetVariable,
 )
 from dag_parser.spec.variables import StoredName
-from scheduler.executors.supervisor.children import Child, Children
+from scheduler.executors.supervisor.children import Child, ChildOwner, Children
 from scheduler.executors.supervisor.dag_imports import DagImports
 from scheduler.executors.supervisor.fork_server import ForkServers
 from scheduler.executors.supervisor.protocol import PinnedCode
@@ -46,7 +46,7 @@ class Reservation(Protocol):
     def receive(self, child: Child) -> None: ...
 
 
-class WarmProcess:
+class WarmProcess(ChildOwner):
     """Supplies the processes for one version of a DAG, during one wall-clock minute.
 
     One that preloads nothing has no process of its own, and supplies children of the fork server.

@@ -50,7 +50,7 @@ def listen(database: Database, channel: str = _CHANNEL) -> Listener:
     return _Notifications(database, channel) if database.postgres else _Pipe(database)
 
 
-class _Notifications:
+class _Notifications(Listener):
     def __init__(self, database: Database, channel: str) -> None:
         self._conn = database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
@@ -74,7 +74,7 @@ class _Notifications:
         self._conn.close()
 
 
-class _Pipe:
+class _Pipe(Listener):
     """A named pipe, because a socket's path may be no longer than about 100 bytes."""
 
     def __init__(self, database: Database) -> None:
