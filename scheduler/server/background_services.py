@@ -1,6 +1,5 @@
 """Keeps the HTTP listener and the file triggers' notifications going while `serve` leads."""
 
-import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,8 +14,6 @@ from scheduler.server.file_notifications import FileChangeNotifier
 from scheduler.server.listener import Listener
 from scheduler.store import triggers
 from scheduler.store.triggers import TriggerRow
-
-log = logging.getLogger("dagbeat")
 
 _RETRY_SECONDS = 1
 

@@ -12,7 +12,6 @@ from sqlalchemy import (
     CompoundSelect,
     Connection,
     Table,
-    and_,
     case,
     func,
     insert,
@@ -28,7 +27,7 @@ from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.intervals.periods import Coverage
 from scheduler.rules.intervals.staleness import Assessment
 from scheduler.rules.spans import BEGINNING, END, read_by
-from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
+from scheduler.rules.states import Outcome, RunState
 from scheduler.rules.tasks.progress import Task
 from scheduler.store import intervals
 from scheduler.store.db import schema as s
@@ -38,7 +37,7 @@ from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.db.write_buffer import as_row
 from scheduler.store.ingest import dags
 from scheduler.store.intervals import StoredRecords
-from scheduler.store.runs import dag_runs
+from scheduler.store.runs import dag_runs, history
 from scheduler.store.tasks import task_instances
 
 RECENT_RUNS = 25  # the median duration of this many runs is taken as a DAG's duration
@@ -207,7 +206,6 @@ def median_durations(conn: Connection, dag_ids: Collection[str]) -> Mapping[str,
 def problems_by_cause(conn: Connection) -> Sequence[AnyRow]:
     """Return the firings that got no run of their own and the missed SLAs, added up by cause."""
     row = s.history.c
-    is_pass = and_(row.trigger_id == RunType.DEMAND, row.outcome == Outcome.SKIPPED)
     # Only ticks are grouped by reason, since other firings' reasons each name a different run.
     cause = row.dag_id, row.trigger_id, row.outcome, case((row.first_tick.is_not(None), row.reason))
     query = select(
@@ -216,5 +214,5 @@ def problems_by_cause(conn: Connection) -> Sequence[AnyRow]:
         func.min(func.coalesce(row.first_tick, row.at)).label("first"),
         func.max(func.coalesce(row.last_tick, row.at)).label("last"),
         func.min(row.reason).label("reason"),
-    ).where(row.outcome.in_([*PROBLEMS, Outcome.FOLDED]), ~is_pass)
+    ).where(history.IS_PROBLEM | (row.outcome == Outcome.FOLDED))
     return conn.execute(query.group_by(*cause)).all()

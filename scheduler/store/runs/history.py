@@ -12,6 +12,10 @@ from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among, narrowed, update_rows
 from scheduler.store.db.schema import dags, history, runs
 
+# A skip of demand is part of its ordinary work, and so is no problem.
+_IS_DEMAND_SKIP = (history.c.trigger_id == RunType.DEMAND) & (history.c.outcome == Outcome.SKIPPED)
+IS_PROBLEM = history.c.outcome.in_(PROBLEMS) & ~_IS_DEMAND_SKIP
+
 
 def new_row(
     dag_id: str,
@@ -83,8 +87,6 @@ def recent(
         query = query.where(history.c.dag_id == dag_id)
     query = narrowed(conn, query, history.c.trigger_id, trigger_ids)
     if problems:
-        is_pass = and_(history.c.trigger_id == RunType.DEMAND, history.c.outcome == Outcome.SKIPPED)
-        is_problem = and_(history.c.outcome.in_(PROBLEMS), ~is_pass)
-        query = query.where(or_(is_problem, runs.c.state == RunState.FAILED))
+        query = query.where(or_(IS_PROBLEM, runs.c.state == RunState.FAILED))
     query = query.order_by(history.c.id.desc()).limit(limit)
     return tolerant_reads.rows(conn, query, history.c.id, lambda row: row)[::-1]
