@@ -30,7 +30,7 @@ def run_worker(
 ) -> None:
     """Execute tasks from these queues until a signal stops the worker."""
     url = installation.broker()  # first, as it explains a missing Celery
-    from scheduler.executors.celery.broker import Receiver, place_of, without_traceback
+    from scheduler.executors.celery.broker import Receiver, without_credentials, without_traceback
     from scheduler.worker.service import Worker
 
     for handler in logging.getLogger().handlers:
@@ -49,7 +49,8 @@ def run_worker(
         closing(Receiver(url, queues, slots)) as receiver,
     ):
         room, names = counted(slots, "slot"), ", ".join(queues)
-        log.info("Working for %s with %s, on %s at %s.", database, room, names, place_of(url))
+        broker = without_credentials(url)
+        log.info("Working for %s with %s, on %s at %s.", database, room, names, broker)
         worker = Worker(database, me, heartbeat_timeout, executor, receiver, signals, Path(folder))
         if worker.run() == ExitReason.ABORTED:
             raise UserError("Aborted. Tasks that were cut off count as interrupted.")

@@ -53,7 +53,7 @@ def queue_name(queue: str) -> str:
     return f"dagbeat.{queue}"
 
 
-def place_of(url: str) -> str:
+def without_credentials(url: str) -> str:
     """Return the broker's URL without its credentials, for messages."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
@@ -87,11 +87,11 @@ class Sender:
     """The leader's end, which keeps a message in the broker for each unclaimed token."""
 
     def __init__(self, url: str) -> None:
-        self._app, self._place = _App(url), place_of(url)
+        self._app, self._address = _App(url), without_credentials(url)
         self._changed = threading.Condition()
         self._unsent: dict[str, str] = {}  # the queue of each token
         self._sent: dict[str, tuple[str, float]] = {}  # and when
-        self._closed = self._away = False
+        self._closed = self._is_down = False
         threading.Thread(target=self._run, daemon=True).start()
 
     def update(self, offered: Mapping[str, str], settled: Collection[str]) -> None:
@@ -115,10 +115,10 @@ class Sender:
                     connection.ensure_connection(max_retries=0)
                     self._serve(self._app.amqp.Producer(connection, auto_declare=False))
             except Exception as error:  # kombu lets through those of redis, ssl and the socket
-                if not self._away:
+                if not self._is_down:
                     cause = str(error).rstrip(".")
-                    log.warning("The broker at %s failed: %s. Tasks wait.", self._place, cause)
-                self._away = True
+                    log.warning("The broker at %s failed: %s. Tasks wait.", self._address, cause)
+                self._is_down = True
                 time.sleep(RESEND_SECONDS)
 
     def _serve(self, producer: Any) -> None:
@@ -126,8 +126,8 @@ class Sender:
         batch: dict[str, str] = {}
         while not self._closed:
             # One that is full or read-only takes a connection, and refuses only the message.
-            if self._away and (batch or not (self._unsent or self._sent)):
-                self._away = False
+            if self._is_down and (batch or not (self._unsent or self._sent)):
+                self._is_down = False
                 log.info("The broker is back.")
             if time.monotonic() >= check_at:
                 check_at = time.monotonic() + RESEND_SECONDS

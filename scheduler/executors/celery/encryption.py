@@ -34,8 +34,8 @@ class KeyPair:
         """Return the sender's address and the content, which is empty if it was for another key."""
         sender, rest = envelope[:_KEY_BYTES], memoryview(envelope)[_KEY_BYTES:]
         try:
-            nonce, sealed = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]
-            return sender, self._cipher(sender).decrypt(nonce, sealed, None)
+            nonce, encrypted = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]
+            return sender, self._cipher(sender).decrypt(nonce, encrypted, None)
         except InvalidTag:
             return sender, b""
 

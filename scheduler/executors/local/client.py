@@ -112,7 +112,7 @@ class Client:
         except ValueError as error:
             self.answer(ticket, too_large(error))
 
-    def note_recorded(self, tokens: list[str]) -> None:
+    def confirm_recorded(self, tokens: list[str]) -> None:
         if tokens:
             self.order(m.Recorded(tokens))
         for token in tokens:

@@ -299,7 +299,7 @@ class LocalExecutor(Executor):
                 client.answer(asked[ticket].ticket, orders.answers[ticket])
             for token in filter(client.attempts.__contains__, orders.stops):
                 client.order(m.Stop(token))
-            client.note_recorded([each.token for each in used if isinstance(each, m.Ended)])
+            client.confirm_recorded([each.token for each in used if isinstance(each, m.Ended)])
             for code in orders.warm if self._own and client is self._own[0] else ():
                 client.order(m.Warm(client.codes.shortened(code)))
             client.flush()

@@ -47,7 +47,7 @@ class Supervisors:
         self.close()
 
     @property
-    def connected(self) -> list[Client]:
+    def _connected(self) -> list[Client]:
         return [client for client in self._clients.values() if client.is_open]
 
     def prepare(self) -> None:
@@ -102,7 +102,7 @@ class Supervisors:
         spare = self._spare and self._spare[0]
         return [
             each
-            for each in self.connected
+            for each in self._connected
             if each is not spare and (each.process or (each.attempts and not self._is_command))
         ]
 
@@ -122,7 +122,7 @@ class Supervisors:
 
     def close(self) -> None:
         """Disconnect. A supervisor that still has tasks runs on for its grace period."""
-        self.wait(lambda: all(client.is_flushed for client in self.connected))
+        self.wait(lambda: all(client.is_flushed for client in self._connected))
         for id_ in list(self._clients):
             self._drop(id_)
         for key in list(self._selector.get_map().values()):

@@ -83,7 +83,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
             self._end(Result("interrupted", "The task's process died before the task began."))
             return
         settings, monitor = self._children.settings, self._children.monitor
-        path = os.fsencode(log) if monitor.room_for(log) else b""
+        path = os.fsencode(log) if monitor.disk_space_for(log) else b""
         if child.problem:
             _add_to_log(path, child.problem)
             self._end(Result("failed", child.problem))
@@ -132,7 +132,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
                 case Outdated():
                     child.has_dag = False
                     self._send(child, self._start)
-                    self._warm.outdated(child)
+                    self._warm.on_outdated(child)
 
     def on_lost(self, child: Child) -> None:
         if self._start:
@@ -153,7 +153,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
         self._children.timers.cancel(self)
         self._importing = True
         self._warm.imports.begin(child)
-        child.limit_import(lambda: self._fail(self._warm.imports.hung()))
+        child.limit_import(lambda: self._fail(self._warm.imports.record_hang()))
 
     def _end_import(self, child: Child) -> None:
         if self._importing:

@@ -60,7 +60,7 @@ class DagImports:
         self._children.timers.cancel((self, importer))
         self._notify()
 
-    def hung(self) -> str:
+    def record_hang(self) -> str:
         """Record that an import has hung, and return the error for its task."""
         now, problem = monotonic(), self._problem()
         if now - self._hung_at > self._children.timeouts.respawn:

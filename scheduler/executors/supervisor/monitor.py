@@ -15,7 +15,7 @@ log = logging.getLogger("dagbeat")
 _SAMPLE_SECONDS = 0.25
 _LIMITED_SAMPLE_SECONDS = 0.1  # while any attempt has a limit on its memory
 _MOST_OF_THE_TIME = 0.1  # samples are further apart if they would take more
-_ROOM_SECONDS = 0.05  # for which a look at the disk holds
+_DISK_CHECK_SECONDS = 0.05  # for which a reading of the free space is reused
 _WARNING_SECONDS = 60
 
 
@@ -34,7 +34,7 @@ class Monitor:
         self._timers = timers
         self._running: dict[int, tuple[Sampled, float]] = {}  # by tag, with its first sample's time
         self._is_due = False
-        self._room, self._looked_at = DiskSpace.PLENTY, -math.inf
+        self._space, self._checked_at = DiskSpace.PLENTY, -math.inf
         self._quiet_until: dict[DiskSpace, float] = {}  # since a warning of it
 
     def add(self, tag: int, attempt: Sampled) -> None:
@@ -46,23 +46,22 @@ class Monitor:
     def discard(self, tag: int) -> None:
         self._running.pop(tag, None)
 
-    def room_for(self, path: Path) -> DiskSpace:
+    def disk_space_for(self, path: Path) -> DiskSpace:
         """Return the free space on this log's disk, which all logs share."""
-        if (now := monotonic()) - self._looked_at > _ROOM_SECONDS:
-            self._looked_at = now
-            found = (room for folder in path.parents if (room := disk_space(folder)) is not None)
-            self._room = next(found, DiskSpace.PLENTY)
-            if self._room != DiskSpace.PLENTY and now > self._quiet_until.get(
-                self._room, -math.inf
-            ):
-                self._quiet_until[self._room] = now + _WARNING_SECONDS
+        if (now := monotonic()) - self._checked_at > _DISK_CHECK_SECONDS:
+            self._checked_at = now
+            found = (each for folder in path.parents if (each := disk_space(folder)) is not None)
+            self._space = next(found, DiskSpace.PLENTY)
+            may_warn = now > self._quiet_until.get(self._space, -math.inf)
+            if self._space != DiskSpace.PLENTY and may_warn:
+                self._quiet_until[self._space] = now + _WARNING_SECONDS
                 log.warning(
                     "The disk of %s is nearly full, so tasks' logs are %s. "
                     "Free some space, as with `dagbeat db prune`.",
                     path,
-                    "cut short" if self._room == DiskSpace.LITTLE else "not written",
+                    "cut short" if self._space == DiskSpace.LITTLE else "not written",
                 )
-        return self._room
+        return self._space
 
     def _sample(self) -> None:
         began = monotonic()

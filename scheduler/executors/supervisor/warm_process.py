@@ -82,7 +82,7 @@ class WarmProcess(ChildOwner):
         self._spares_wanted = 0  # besides those
 
     @property
-    def awaited(self) -> bool:
+    def has_reservations(self) -> bool:
         return bool(self._waiting)
 
     def prepare_spares(self) -> None:
@@ -131,7 +131,7 @@ class WarmProcess(ChildOwner):
         self._kill_spares()
         self._supply()
 
-    def outdated(self, child: Child) -> None:
+    def on_outdated(self, child: Child) -> None:
         """Preload less, since the child found that a file which the import used has changed."""
         if child.parent is self._process:
             self._kill_spares()
@@ -142,7 +142,7 @@ class WarmProcess(ChildOwner):
             self._forking.remove(child)
             self._has_served |= not child.problem and child.parent is self._process
             if isinstance(message, Hello) and message.outdated:
-                self.outdated(child)
+                self.on_outdated(child)
                 child.kill(only_group=True)
                 self._supply()
             else:
@@ -189,7 +189,7 @@ class WarmProcess(ChildOwner):
 
     def _on_hang(self) -> None:
         self._abort_import()
-        self.imports.hung()
+        self.imports.record_hang()
         self._supply()
 
     def _reduce_preload(self, obstacle: str | None = None) -> None:

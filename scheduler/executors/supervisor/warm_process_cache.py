@@ -36,7 +36,7 @@ class WarmProcessCache:
         self._imports: OrderedDict[Pin, DagImports] = OrderedDict()
 
     def serving(self, pin: Pin) -> WarmProcess | None:
-        self.expire()
+        self._expire()
         if warm := self._serving.get(pin):
             warm.used_at = monotonic()
             self._serving.move_to_end(pin)
@@ -56,7 +56,7 @@ class WarmProcessCache:
         """Return an uncached supply of cold processes, for a reservation that found no room."""
         return self._make(code, Preload.NOTHING)
 
-    def expire(self) -> None:
+    def _expire(self) -> None:
         minute = self._clock.now().timestamp() // 60
         if minute != self._minute:
             self._minute = minute
@@ -75,13 +75,13 @@ class WarmProcessCache:
         if len(self._imports) > _MAX_REMEMBERED:
             self._imports.popitem(last=False)
         shared = self._children, self._servers, self._requests
-        return WarmProcess(code, *shared, self._note_unforkable, preload, imports)
+        return WarmProcess(code, *shared, self._remember_unforkable, preload, imports)
 
     def _evict(self) -> bool:
         for key, warm in self._serving.items():
             if warm.used_at > monotonic() - _IN_USE_SECONDS:
                 break
-            if not warm.awaited:
+            if not warm.has_reservations:
                 self._serving.pop(key).retire()
                 return True
         return False
@@ -91,11 +91,11 @@ class WarmProcessCache:
         self._children.timers.set(self, left, self._on_minute)
 
     def _on_minute(self) -> None:
-        self.expire()
+        self._expire()
         if self._serving:
             self._watch_minute()
 
-    def _note_unforkable(self, code: PinnedCode, preload: Preload) -> None:
+    def _remember_unforkable(self, code: PinnedCode, preload: Preload) -> None:
         self._unforkable[code.key] = preload
         if len(self._unforkable) > _MAX_REMEMBERED:
             self._unforkable.popitem(last=False)

@@ -76,7 +76,7 @@ class _SupervisorRelay:
             remote_jobs.finish(
                 conn, {token: msgpack.encode(each) for token, each in results.items()}
             )
-        client.note_recorded([each.token for each in ended])
+        client.confirm_recorded([each.token for each in ended])
         client.reports = []
         has_asked = self.requests.exchange(conn)
         client.flush()

@@ -32,7 +32,7 @@ class SupervisedRig(LiveRig):
         """Stop between two passes, with a task's end and an offer waiting for the second."""
         deadline = time.monotonic() + PATIENCE
         self.step()
-        [client] = self.executor.connected
+        [client] = self.executor.in_use()
         while not (client.offers and client.reports):
             assert time.monotonic() < deadline
             self.engine.run_pass(self.conn)
@@ -67,7 +67,7 @@ def test_the_next_task_takes_the_offered_process(rig):
 
 def test_an_offer_that_has_expired_is_not_taken(rig, monkeypatch):
     offer = rig.run_until_offer()
-    [client] = rig.executor.connected
+    [client] = rig.executor.in_use()
     monkeypatch.setattr(client_module, "monotonic", lambda: offer.until)
     assert client.take_offer(offer.pin) is None
 
