@@ -27,7 +27,7 @@ class ProcessKey(NamedTuple):
     kind: Literal["task", "job", "host", "poll", "watcher"]
     run: int
     name: str
-    number: int = 0  # a map index, or the version of a host
+    number: int = 0  # a map index, or the DAG version of a triggerer (the kind "host")
 
     @property
     def takes_slot(self) -> bool:

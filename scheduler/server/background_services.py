@@ -29,10 +29,12 @@ class BackgroundServices:
         self._closed = False
 
     def triggers_changed(self) -> None:
+        """Make the thread load the file and webhook triggers again. Any thread may call it."""
         self._changed.set()
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Run the thread during the block, and then stop the listener and the folders' watches."""
         thread = threading.Thread(target=self._run, name="background services", daemon=True)
         thread.start()
         try:

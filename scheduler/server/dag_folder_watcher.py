@@ -62,6 +62,7 @@ class FolderWatcher:
         self._signals.watching.wait()
 
     def close(self) -> None:
+        """Stop watching, and wait for the thread, so that `on_change` is not called again."""
         self._signals.closing.set()
         if self._thread.is_alive():
             self._thread.join()

@@ -27,6 +27,7 @@ class FileChangeNotifier:
         self._thread.start()
 
     def close(self) -> None:
+        """Stop watching, and wait for the thread, so that `on_change` is not called again."""
         self._stopped.set()
         self._thread.join()
 

@@ -195,6 +195,7 @@ class Listener:
             to(address(self._host, self._socket.getsockname()[1]))
 
     def pass_on(self, port: PortHandover) -> None:
+        """Send the listening socket, if there is one, to the standbys on this host."""
         if listening := self._socket:
             port.pass_on(listening)
 
@@ -248,6 +249,7 @@ class Listener:
         return _CHECK_SECONDS
 
     def close(self) -> None:
+        """Record until when calls were heard, then close the socket and stop the process."""
         if self._socket:
             with suppress(DBAPIError):
                 self._heartbeat()

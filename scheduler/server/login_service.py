@@ -40,6 +40,7 @@ class LoginService:
             self._switch = self.file.parent / "default.target.wants" / self.file.name
 
     def status(self) -> LoginStatus:
+        """Return whether the service is installed, judging by its files, and its commands."""
         if self._macos:
             domain = f"gui/{os.getuid()}"
             start = f"launchctl bootstrap {domain} ~/Library/LaunchAgents/{self.file.name}"
@@ -52,6 +53,7 @@ class LoginService:
         )
 
     def install(self, installation: Installation, folder: Path) -> None:
+        """Write a service that serves this DAG folder from the next login, replacing any other."""
         if not folder.is_dir():
             raise UserError(f"There is no folder {folder}. Name the one with the DAG files.")
         command = [sys.executable, "-P", "-m", "scheduler.cli", "serve", os.path.abspath(folder)]
@@ -69,6 +71,7 @@ class LoginService:
             self._switch.symlink_to(self.file)
 
     def remove(self) -> None:
+        """Delete the service's files, if any. A `serve` that is running goes on."""
         self._switch.unlink(missing_ok=True)
         self.file.unlink(missing_ok=True)
 

@@ -52,6 +52,7 @@ class PortHandover:
         return taken
 
     def close(self) -> None:
+        """Stop expecting the socket, and close it if it has come."""
         if taken := self.take():
             taken.close()
 

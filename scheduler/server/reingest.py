@@ -51,6 +51,7 @@ class Reingester:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Watch and ingest during the block. An ingest that is under way at its end is killed."""
         threading.Thread(target=self._run, name="reingest", daemon=True).start()
         try:
             yield

@@ -163,8 +163,7 @@ def _stand_by(
     port: PortHandover,
     last_term: ExitReason | None,
 ) -> Path | None:
-    """Wait for the lead, through any outage. Return the log folder, or None when it is time to
-    exit.
+    """Wait for the lead, through any outage. Return the log folder, or None if it must exit.
 
     After a signal it waits only while its own tasks run, in case its successor goes away.
     """

@@ -118,6 +118,7 @@ class AirflowDatabase:
         return {**with_runs, **{dag_id: bool(paused) for dag_id, paused in listed}}
 
     def last_scheduled(self, dag_id: str) -> datetime | None:
+        """Return the logical date of the DAG's latest scheduled run, or None if it has none."""
         own = self._runs.c.dag_id == dag_id, self._runs.c.run_type == "scheduled"
         date: datetime | None = self._all(select(func.max(self._date)).where(*own))[0][0]
         return date
@@ -133,6 +134,7 @@ class AirflowDatabase:
             yield [AirflowRun(*row) for row in page]
 
     def tasks(self, dag_id: str, run_ids: Collection[str]) -> Iterator[Sequence[AnyRow]]:
+        """Yield pages of these runs' task instances, in no promised order."""
         c = self._tasks.c
         query = select(
             c.run_id, c.task_id, c.map_index, c.state, c.try_number, c.start_date, c.end_date
@@ -141,6 +143,7 @@ class AirflowDatabase:
         return self._pages(query, TASKS_AT_ONCE)
 
     def xcoms(self, ids: Collection[int]) -> Iterator[Sequence[AnyRow]]:
+        """Yield pages of the XComs of the runs with these numeric ids. Values need `decoded`."""
         c = self._xcoms.c
         query = select(c.run_id, c.task_id, c.map_index, c.key, _raw(c.value).label("value"))
         return self._pages(query.where(among(self._conn, c.dag_run_id, ids)), XCOMS_AT_ONCE)

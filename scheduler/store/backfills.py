@@ -69,6 +69,7 @@ class BackfillRow:
 
     @property
     def total(self) -> int:
+        """The number of ticks, or of a repair's steps, that its plan has in all lanes."""
         return self.plan.total
 
     def counts(self) -> dict[str, int]:

@@ -133,7 +133,7 @@ def pruned_through(conn: Connection, dag_id: str, clock: str, tick: datetime) ->
 
 
 def version_at(conn: Connection, dag_id: str, at: datetime) -> int | None:
-    """Return the DAG's version at a time, or the oldest kept, which is nearest to catchup's."""
+    """Return the DAG's version at a time or, for a time before them all, the oldest kept."""
     own = s.versions.c
     then = func.max(own.id).filter(own.created_at <= at)
     query = select(func.coalesce(then, func.min(own.id))).where(own.dag_id == dag_id)

@@ -50,7 +50,7 @@ _DERIVED = {s.events, s.tasks, s.pruned_spans}  # from the rest of the copy
 
 
 class Copied(NamedTuple):
-    """What a simulation needs to know that its copy has lost with the DAGs' tasks."""
+    """What a simulation must know about the DAGs' tasks, which its copy leaves out."""
 
     instant_dags: set[str]  # none of their tasks has anything to run
     outlets_left: dict[int, tuple[str, ...]]  # of each run that has begun

@@ -51,6 +51,7 @@ class TriggerRow:
 
     @property
     def off_reason(self) -> str | None:
+        """Why it is turned off, by its file or since, or None if it is on."""
         return self.state.off_reason if self.spec.enabled else "its file says enabled=False"
 
 

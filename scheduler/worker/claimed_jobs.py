@@ -40,6 +40,7 @@ class ClaimedJob:
     abort: Result | None = None  # says why, if the result is an interruption
 
     def outcome(self) -> Result:
+        """Return the ended job's result, with the worker's own reason if it aborted the job."""
         assert self.result
         if self.abort and self.result.state == "interrupted":
             return msgspec.structs.replace(self.abort, usage=self.result.usage)
@@ -110,6 +111,7 @@ class ClaimedJobs:
         return bool(new)
 
     def start(self) -> None:
+        """Start each waiting job that now has both its process and its payload."""
         for job in self._held.values():
             if job.ready and (payload := job.payload) and not (job.started or job.result):
                 job.started = True
@@ -118,6 +120,7 @@ class ClaimedJobs:
                 self._supervisor.warm(job.code)
 
     def abort(self, reason: str) -> None:
+        """Kill the jobs that have a payload, and have them end as interrupted for this reason."""
         for job in self._held.values():
             if job.payload:
                 job.abort = Result("interrupted", reason)

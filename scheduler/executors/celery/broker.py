@@ -95,6 +95,7 @@ class Sender:
         threading.Thread(target=self._run, daemon=True).start()
 
     def update(self, offered: Mapping[str, str], settled: Collection[str]) -> None:
+        """Send each `offered` token to its queue, and stop resending those that are `settled`."""
         with self._changed:
             self._unsent.update(offered)
             for token in settled:
@@ -104,6 +105,7 @@ class Sender:
                 self._changed.notify()
 
     def close(self) -> None:
+        """Tell the sending thread to stop, without waiting for it or for unsent messages."""
         with self._changed:
             self._closed = True
             self._changed.notify()
@@ -186,6 +188,7 @@ class Receiver:
         return self._thread.is_alive()
 
     def take(self) -> list[str]:
+        """Return the tokens received since the last call, each of which uses up a free slot."""
         with self._changed, suppress(BlockingIOError):
             tokens, self._tokens = self._tokens, []
             self._room -= len(tokens)
@@ -199,6 +202,7 @@ class Receiver:
             self._changed.notify()
 
     def close(self) -> None:
+        """Tell Celery to stop, without waiting. A message that still comes is requeued."""
         state.should_stop = 0  # an exit status, as Celery's own handler of SIGTERM sets it
         with self._changed:
             self._closed = True

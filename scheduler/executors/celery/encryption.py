@@ -27,6 +27,7 @@ class KeyPair:
         self._cipher = lru_cache(_KEPT_PEERS)(self._agree)
 
     def wrap(self, to: bytes, content: bytes) -> bytes:
+        """Return an envelope with this sender's address, which only the address `to` can read."""
         nonce = os.urandom(_NONCE_BYTES)
         return self.address + nonce + self._cipher(to).encrypt(nonce, content, None)
 

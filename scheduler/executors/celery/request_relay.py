@@ -28,6 +28,7 @@ class RequestRelay:
         return bool(self._open or self._unsent)
 
     def put(self, request: ForwardedRequest) -> None:
+        """Keep a request, under a random id, for the next `exchange` to store."""
         self._unsent[secrets.randbits(62) + 1] = request
 
     def exchange(self, conn: Connection) -> bool:

@@ -50,6 +50,7 @@ class Client:
     def spawn(
         cls, id_: str, path: Path, grace: float, processes: ProcessSettings, selector: BaseSelector
     ) -> "Client":
+        """Start a supervisor process that will listen at `path`, and return its client."""
         ours, theirs = socket.socketpair()
         with theirs:
             settings = msgspec.json.encode(m.Settings(theirs.fileno(), str(path), grace, processes))
@@ -69,10 +70,12 @@ class Client:
 
     @property
     def is_open(self) -> bool:
+        """Whether neither end has closed the connection."""
         return self._link.open
 
     @property
     def is_flushed(self) -> bool:
+        """Whether every order has been written to the socket, so that closing would lose none."""
         return not (self._orders or self._link.has_unsent)
 
     @property
@@ -85,6 +88,7 @@ class Client:
         return monotonic() - self._silent_since if self.unanswered_syncs else 0
 
     def running_tasks(self) -> int:
+        """Count the tasks and callbacks whose ends are not recorded, leaving out polls and such."""
         return sum(start.is_adoptable for start, _ in self.attempts.values())
 
     def attach(self, rank: int, *, stays: bool) -> None:
@@ -95,6 +99,7 @@ class Client:
             self.flush()
 
     def order(self, order: m.Order) -> None:
+        """Buffer an order until `flush`. Raise ValueError if it is too large for a message."""
         self._orders.append(frame(order))
 
     def sync(self) -> None:
@@ -106,6 +111,7 @@ class Client:
         self.flush()
 
     def answer(self, ticket: int, value: object) -> None:
+        """Buffer the answer to a task's request, or a refusal if the answer is too large."""
         reply = reply_of(value)
         try:
             self.order(m.Reply(ticket, reply.value, reply.problem))
@@ -113,6 +119,7 @@ class Client:
             self.answer(ticket, too_large(error))
 
     def confirm_recorded(self, tokens: list[str]) -> None:
+        """Let the supervisor forget these attempts, since their ends are in the database."""
         if tokens:
             self.order(m.Recorded(tokens))
         for token in tokens:
@@ -133,11 +140,13 @@ class Client:
         self.attempts = {token: each for token, each in self.attempts.items() if token in ended}
 
     def flush(self) -> None:
+        """Hand the buffered orders to the socket, which sends the rest later if it is full."""
         if self._orders:
             self._link.send_frames(self._orders)
             self._orders = []
 
     def close(self) -> None:
+        """Disconnect and drop any unsent orders, without waiting for the supervisor to exit."""
         self._link.close()
 
     def _receive(self, message: m.FromSupervisor) -> None:

@@ -106,11 +106,11 @@ class Recorded(Message):
 
 
 class Finish(Message):
-    """Start nothing more, and exit once the end of every attempt is recorded."""
+    """Tells it to start nothing more, and to exit once the end of every attempt is recorded."""
 
 
 class Abort(Message):
-    """As `Finish`, but end every attempt now, and allow no grace."""
+    """Does what `Finish` does, but also ends every attempt now, and allows no grace."""
 
 
 # From the supervisor

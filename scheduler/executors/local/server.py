@@ -100,10 +100,12 @@ class Server(logging.Handler):
         (self._attached or self._parent).link.send(m.Logged(record.levelno, text))
 
     def accept(self, listening: socket.socket) -> None:
+        """Take a later scheduler's connection. It gets no reports until it sends `Attach`."""
         with suppress(OSError):
             self._schedulers.add(_Scheduler(listening.accept()[0], self))
 
     def run(self) -> None:
+        """Serve until no attempt is left and none can start, or until the grace period is over."""
         try:
             while self._started or not self._finishing:
                 left = self._seconds_left()
@@ -229,6 +231,7 @@ class Server(logging.Handler):
         self._outbox.rewind()
 
     def lose(self, scheduler: _Scheduler) -> None:
+        """Forget a scheduler that has disconnected, and start the grace if no other one stays."""
         self._schedulers.discard(scheduler)
         if scheduler is self._attached:
             self._attached = None

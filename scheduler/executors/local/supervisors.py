@@ -38,6 +38,7 @@ class Supervisors:
         self._failures = 0
 
     def fileno(self) -> int:
+        """Return a descriptor that is readable when `poll` has something to read."""
         return self._selector.fileno()
 
     def __enter__(self) -> "Supervisors":
@@ -63,12 +64,14 @@ class Supervisors:
             self._spare = client, row
 
     def take_new(self) -> tuple[Client, SupervisorRow]:
+        """Hand over the prepared supervisor, or else a new one, with the row to store for it."""
         self.prepare()
         taken, self._spare = self._spare, None
         assert taken
         return taken
 
     def find(self, id_: str) -> Client | None:
+        """Return this supervisor's client if it is connected already, or else None."""
         client = self._clients.get(id_)
         return client if client and client.is_open else None
 
@@ -85,6 +88,7 @@ class Supervisors:
         return client
 
     def poll(self, seconds: float = 0) -> None:
+        """Read what supervisors send, waiting up to `seconds`, and drop those that have gone."""
         for key, _ in self._selector.select(seconds):
             key.data()
         for client in list(self._clients.values()):
@@ -93,6 +97,7 @@ class Supervisors:
                 self._drop(client.id)
 
     def wait(self, condition: Callable[[], bool], seconds: float = ANSWER_SECONDS) -> None:
+        """Poll until the condition holds or `seconds` have passed, which is not an error."""
         deadline = monotonic() + seconds
         while not condition() and (left := deadline - monotonic()) > 0:
             self.poll(left)
@@ -107,6 +112,7 @@ class Supervisors:
         ]
 
     def running_tasks(self) -> int:
+        """Count the tasks and callbacks that this scheduler would wait for before it exits."""
         return sum(client.running_tasks() for client in self.in_use())
 
     def have_sockets(self) -> bool:

@@ -58,6 +58,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
         self.max_memory = 0
 
     def hold(self, child: Child) -> None:
+        """Take this process for the attempt, without reporting `Ready`."""
         self._child = child
         child.owner = self
 
@@ -67,6 +68,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
         self._report(Ready(self._token, child.process))
 
     def release(self) -> None:
+        """Give up an attempt that has not started. Its process, if any, becomes a spare again."""
         if self._child is None:
             self._warm.withdraw(self)
             return
@@ -77,6 +79,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
     def start(
         self, assignment: Assignment, log: Path, timeout: float | None, base_url: str | None
     ) -> None:
+        """Run the task in the reserved process, with `timeout` in seconds or None for no limit."""
         child = self._child
         assert child and child.parent, "an attempt starts only once it is ready"
         if not child.alive:
@@ -97,6 +100,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
         self._send(child, self._start)
 
     def stop(self, *, at_once: bool) -> None:
+        """Send SIGTERM and kill the processes after a grace period, or kill them `at_once`."""
         assert self._child, "only a started attempt is stopped"
         if self._ended:
             return

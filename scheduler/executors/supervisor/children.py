@@ -44,9 +44,10 @@ class Timeouts:
 
 
 class ChildOwner(Protocol):
-    """Whatever a child process works for at present, and reports to."""
+    """The attempt, warm process or fork server that handles a child's messages and its death."""
 
-    def on_message(self, child: "Child", message: ToSupervisor) -> None: ...
+    def on_message(self, child: "Child", message: ToSupervisor) -> None:
+        """Handle a message from the child. Reports of exits are not passed on."""
 
     def on_lost(self, child: "Child") -> None:
         """Handle a child that died or broke its channel. Its process tree has been killed."""
@@ -82,16 +83,20 @@ class Child:
 
     @property
     def alive(self) -> bool:
+        """Whether it has been neither killed nor found dead. The system is not asked."""
         return self in self._children.alive
 
     @property
     def has_children(self) -> bool:
+        """Whether any fork of it is still starting, or has yet to have its exit reported."""
         return bool(self._starting or self._unreaped)
 
     def record_asked(self) -> None:
+        """Start timing a wait for the scheduler's answer, which `limit_import` allows for."""
         self._asked_at = monotonic()
 
     def record_answered(self) -> None:
+        """Stop timing that wait, and add it to the time allowed for the import if it was slow."""
         if self._asked_at and (waited := monotonic() - self._asked_at) >= _SLOW_ANSWER_SECONDS:
             self._kept_waiting += waited
         self._asked_at = None
@@ -112,6 +117,7 @@ class Child:
         self._children.timers.set((self, "import"), self._children.timeouts.load, check)
 
     def end_import(self) -> None:
+        """Cancel the time limit that `limit_import` has set."""
         self._children.timers.cancel((self, "import"))
 
     def kill(self, *, only_group: bool = False) -> None:
@@ -141,11 +147,12 @@ class Child:
         self._exit_if_done()
 
     def give_up_forks(self) -> None:
-        """Count the forks that it has yet to make as lost."""
+        """Stop waiting for the forks that it has yet to make, and tell their owners."""
         for child in list(self._starting):
             child._lose()
 
     def register(self, pid: int) -> None:
+        """Identify and tag the process, and tell the reaper of it. Raise OSError if it is gone."""
         self.process = identify(pid)
         self.tag = tag_for(pid, self.process.born)
         apply_tag(self.tag)
@@ -233,11 +240,13 @@ class Children:
                 raise
 
     def poll(self) -> None:
+        """Handle the sockets that are ready and the timers that are due, without waiting."""
         for key, _ in self.selector.select(0):
             key.data()
         self.timers.run_due()
 
     def close(self) -> None:
+        """Kill every child's process tree and the reaper, and wait a bounded time for that."""
         killed = kill_trees([child.tag for child in self.alive if child.process])
         for child in list(self.alive):
             child.kill(only_group=True)

@@ -15,10 +15,10 @@ _UNUSED_SECONDS = 1.0  # for which a process that is ready, and is not started, 
 
 
 class DagImports:
-    """Lets one attempt import a file first, where each must import it, while the others wait.
+    """Makes attempts that must each import a DAG file wait until one of them has done so.
 
     They wait as reservations, whose slots the scheduler can give to other DAGs. If an import
-    hangs, they fail with it, and so do those that follow without a pause.
+    hangs, they fail with it, and so do the reservations that come straight after.
     """
 
     def __init__(self, code: PinnedCode, children: Children) -> None:
@@ -31,9 +31,11 @@ class DagImports:
 
     @property
     def may_begin(self) -> bool:
+        """Whether another import may start, because none is under way or one has just ended."""
         return not self._under_way or monotonic() - self._ended_at < _TRUSTED_SECONDS
 
     def call_on_change(self, waiter: Callable[[], None]) -> None:
+        """Call `waiter` once, when an import next ends, hangs or is withdrawn."""
         self._waiters[waiter] = None
 
     def expect(self, importer: Hashable) -> None:
@@ -44,10 +46,12 @@ class DagImports:
         )
 
     def begin(self, importer: Hashable) -> None:
+        """Hold others back until this process's import ends or is withdrawn."""
         self._under_way.add(importer)
         self._children.timers.cancel((self, importer))
 
     def record_success(self) -> None:
+        """Record that an import did not hang, so that for a moment any number may begin."""
         self._ended_at, self._failed_at = monotonic(), -math.inf
 
     def end(self, importer: Hashable) -> None:
@@ -56,6 +60,7 @@ class DagImports:
         self.withdraw(importer)
 
     def withdraw(self, importer: Hashable) -> None:
+        """Stop holding others back for this process, whether or not it has imported the file."""
         self._under_way.discard(importer)
         self._children.timers.cancel((self, importer))
         self._notify()

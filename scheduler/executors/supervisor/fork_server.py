@@ -43,6 +43,7 @@ class ForkServer(ChildOwner):
         return None
 
     def start(self) -> None:
+        """Start the process. If the system refuses, try again after a pause."""
         try:
             self._spawn(None)
         except OSError:
@@ -116,7 +117,7 @@ class SourceForkServer(ForkServer):
         return super().fork(owner)
 
     def problem(self) -> str | None:
-        """Also start the server if it is not running, or if its interpreter has been replaced."""
+        """Return why tasks cannot run, after starting a server that is stopped or outdated."""
         if self._identity != self._identify():
             self.stop()
             self._hung = False
@@ -125,6 +126,7 @@ class SourceForkServer(ForkServer):
         return self._problem
 
     def start(self) -> None:
+        """Start the process with a time limit. If the interpreter cannot run, `problem` says so."""
         timers, timeouts = self._children.timers, self._children.timeouts
         self._identity = self._identify()
         try:
@@ -143,6 +145,7 @@ class SourceForkServer(ForkServer):
         return super().stop()
 
     def on_message(self, child: Child, message: ToSupervisor) -> None:
+        """Cancel the time limit on its start, since its one message says that it is ready."""
         self._end_start()
         self._hung, self._logged = False, None
 
@@ -203,10 +206,12 @@ class ForkServers:
         self._by_python: dict[str | None, ForkServer] = {None: self.default}
 
     def of(self, python: str | None) -> ForkServer:
+        """Return the server for an interpreter's path, or with None for dagbeat's own."""
         if python is not None and python not in self._by_python:
             self._by_python[python] = SourceForkServer(self._children, python)
         return self._by_python[python]
 
     def stop(self) -> None:
+        """Kill every fork server, and wait for each to exit."""
         for server in self._by_python.values():
             server.stop()

@@ -45,13 +45,16 @@ class Link:
 
     @property
     def has_unsent(self) -> bool:
+        """Whether some bytes still wait for room in the socket."""
         return bool(self._unsent)
 
     def send(self, message: Message) -> None:
+        """Send a message, unless the link is closed. Raise ValueError if it is too large."""
         if self.open:
             self.send_frames([frame(message)])
 
     def send_frames(self, frames: list[bytes]) -> None:
+        """Send encoded messages together. What the socket has no room for follows later."""
         if self.open:
             self._unsent.append(memoryview(b"".join(frames)))
             self._write()
@@ -61,6 +64,7 @@ class Link:
         socket.send_fds(self._socket, [FORK], [childs_end.fileno()])
 
     def read(self) -> None:
+        """Deliver the messages that have arrived, and call `on_end` if the other end has closed."""
         for _ in range(_CHUNKS_PER_TURN):
             if not self.open:
                 return
@@ -77,6 +81,7 @@ class Link:
             self._deliver()
 
     def close(self) -> None:
+        """Close the socket and drop whatever is unsent or unread, without calling `on_end`."""
         if self.open:
             self.open = False
             self._selector.unregister(self._socket)

@@ -20,11 +20,12 @@ _WARNING_SECONDS = 60
 
 
 class Sampled(Protocol):
-    """An attempt, as the monitor sees it."""
+    """The part of an attempt that the monitor uses."""
 
-    max_memory: int
+    max_memory: int  # in bytes, or 0 for no limit
 
-    def sample(self, pids: set[int]) -> None: ...
+    def sample(self, pids: set[int]) -> None:
+        """Measure the attempt's processes, trim its log, and fail it if it is over `max_memory`."""
 
 
 class Monitor:
@@ -38,12 +39,14 @@ class Monitor:
         self._quiet_until: dict[DiskSpace, float] = {}  # since a warning of it
 
     def add(self, tag: int, attempt: Sampled) -> None:
+        """Start sampling an attempt, whose processes are those that have this tag."""
         self._running[tag] = attempt, monotonic() + _pause_for(attempt)
         if not self._is_due:
             self._is_due = True
             self._timers.set(self, _LIMITED_SAMPLE_SECONDS, self._sample)
 
     def discard(self, tag: int) -> None:
+        """Stop sampling the attempt that has this tag, if there is one."""
         self._running.pop(tag, None)
 
     def disk_space_for(self, path: Path) -> DiskSpace:

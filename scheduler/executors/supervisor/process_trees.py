@@ -69,6 +69,7 @@ else:
     import psutil
 
     def is_reused(tag: int) -> bool:
+        """Return False, since only on Linux can a tag be checked against its process's start."""
         return False
 
     def apply_tag(tag: int) -> None:

@@ -79,7 +79,8 @@ class Supervisor(Protocol):
     def seconds_to_next_poll(self) -> float | None:
         """Return how soon `poll` must be called even if nothing is readable."""
 
-    def poll(self) -> list[Report]: ...
+    def poll(self) -> list[Report]:
+        """Do the work that is due, without waiting, and return the reports since the last call."""
 
     def warm(self, code: PinnedCode) -> None:
         """Have a spare process ready, since an attempt on this code is likely soon."""
@@ -96,7 +97,8 @@ class Supervisor(Protocol):
     def start(self, token: str, assignment: Assignment, log: Path, timeout: float | None) -> None:
         """Run the attempt. If its process has died since it was ready, it ends as interrupted."""
 
-    def answer(self, ticket: int, value: object) -> None: ...
+    def answer(self, ticket: int, value: object) -> None:
+        """Send a value, or a `Refused`, to the process whose `Requested` report had this ticket."""
 
     def stop(self, token: str, *, at_once: bool = False) -> None:
         """End a started attempt: SIGTERM, then SIGKILL after a grace period or `at_once`."""

@@ -24,18 +24,22 @@ class ReaperPipe:
         self._respawn()
 
     def add(self, tag: int) -> None:
+        """Have the reaper kill the process tree with this tag if the supervisor dies."""
         self._tags.add(tag)
         self._tell(b"%d\n" % tag)
 
     def discard(self, tag: int) -> None:
+        """Have the reaper leave this process tree alone from now on."""
         self._tags.discard(tag)
         self._tell(b"%d\n" % -tag)
 
     def set_deadline(self, at: float) -> None:
+        """Have the reaper kill every tree at this monotonic time, unless it is set again first."""
         self._deadline = at
         self._tell(b"@%f\n" % at)
 
     def close(self) -> None:
+        """End the reaper without letting it kill any tree."""
         self._timers.cancel(self)
         if self._reaper:
             assert self._reaper.stdout

@@ -91,10 +91,12 @@ class LocalSupervisor(Supervisor):
         return spare.process
 
     def return_spare(self, name: str) -> None:
+        """Free the process that `hold_spare` kept under this name, unless it has been reserved."""
         if held := self._held.pop(name, None):
             held[0].take_back(held[1])
 
     def reserve(self, token: str, code: PinnedCode, held: str | None = None) -> Process | None:
+        """Return the spare kept as `held` or any other, or else None and a `Ready` report later."""
         code = self._overridden(code)
         kept, spare = self._held.pop(held) if held else (None, None)
         kept = kept or self._warm_processes.find(code, evict=True)

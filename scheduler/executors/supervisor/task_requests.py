@@ -24,12 +24,14 @@ class PendingRequests:
         self._open: dict[int, tuple[Child, int]] = {}
 
     def put(self, child: Child, ask: Ask, token: str | None, code: PinnedCode) -> None:
+        """Report a process's request under a new ticket. `token` is None for a warm process."""
         ticket = next(self._tickets)
         self._open[ticket] = child, ask.number
         child.record_asked()
         self._report(Requested(ticket, token, code, ask.question))
 
     def answer(self, ticket: int, value: object) -> None:
+        """Send the answer to the process that asked, or a refusal if the answer is too large."""
         child, number = self._open.pop(ticket)
         child.record_answered()
         try:

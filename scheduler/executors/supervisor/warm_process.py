@@ -43,7 +43,8 @@ class Preload(IntEnum):
 class Reservation(Protocol):
     """An attempt that waits for its process."""
 
-    def receive(self, child: Child) -> None: ...
+    def receive(self, child: Child) -> None:
+        """Take the process that was waited for, and report that the attempt is ready to start."""
 
 
 class WarmProcess(ChildOwner):
@@ -83,14 +84,17 @@ class WarmProcess(ChildOwner):
 
     @property
     def has_reservations(self) -> bool:
+        """Whether any attempt waits for a process from it, which keeps it from being evicted."""
         return bool(self._waiting)
 
     def prepare_spares(self) -> None:
+        """Start forking spare processes, if too few are ready or on their way."""
         if len(self._spares) + self._spares_wanted < _SPARES:
             self._spares_wanted = _SPARES - len(self._spares)
             self._supply()
 
     def take_spare(self, *, imported: bool = False) -> Child | None:
+        """Return a spare that no reservation waits for, if any. An `imported` one has the DAG."""
         if self._waiting or (imported and not (self._spares and self._spares[0].has_dag)):
             return None
         return self._next_spare()
@@ -103,11 +107,13 @@ class WarmProcess(ChildOwner):
             spare.kill(only_group=True)
 
     def enqueue(self, reservation: Reservation) -> None:
+        """Have the reservation `receive` a process, after those that were waiting before it."""
         self._waiting[reservation] = None
         self._spares_wanted = max(0, self._spares_wanted - 1)  # one on its way is this one's now
         self._supply()
 
     def withdraw(self, reservation: Reservation) -> None:
+        """Take a waiting reservation out of the queue for processes."""
         del self._waiting[reservation]
         self._supply()
 

@@ -36,6 +36,7 @@ class WarmProcessCache:
         self._imports: OrderedDict[Pin, DagImports] = OrderedDict()
 
     def serving(self, pin: Pin) -> WarmProcess | None:
+        """Return the code's warm process of this minute, marking it as used, or else None."""
         self._expire()
         if warm := self._serving.get(pin):
             warm.used_at = monotonic()
@@ -65,6 +66,7 @@ class WarmProcessCache:
                 self._serving.popitem()[1].retire()
 
     def forget(self, names: Collection[StoredName]) -> None:
+        """Retire the warm processes whose import read any of these variables or connections."""
         for key, warm in list(self._serving.items()):
             if not warm.read.isdisjoint(names):
                 self._serving.pop(key).retire()

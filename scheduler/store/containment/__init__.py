@@ -1,1 +1,1 @@
-"""Keeping what makes a pass fail from stopping the scheduler. Start with `set_aside`."""
+"""Records and cleans up the things that make passes fail. Start with `set_aside`."""

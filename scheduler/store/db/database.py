@@ -124,6 +124,7 @@ class Database:
             )
 
     def close(self) -> None:
+        """Close the pool's idle connections. It can still be used, and then connects anew."""
         self.engine.dispose()
 
 

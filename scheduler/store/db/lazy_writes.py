@@ -43,6 +43,7 @@ class _LazyBuffer(WriteBuffer):
         self._deleted_from.add(table)
 
     def flush(self, conn: Connection) -> None:
+        """Write nothing yet, but keep later puts after the deletes so far."""
         # A batch deletes last, so what is put from now on needs a new one.
         while self._deleted_from:
             self._unwritten.setdefault(self._deleted_from.pop(), []).append(WriteBuffer())

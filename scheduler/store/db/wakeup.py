@@ -38,11 +38,14 @@ def wake_workers(conn: Connection, ids: Collection[str]) -> None:
 class Listener(Protocol):
     """A file descriptor that is readable from a wake-up until `drain` is called."""
 
-    def fileno(self) -> int: ...
+    def fileno(self) -> int:
+        """Return the descriptor, for a selector to wait on."""
 
-    def drain(self) -> None: ...
+    def drain(self) -> None:
+        """Discard the wake-ups that have arrived. On Postgres, raise if the server is lost."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop listening, and close the connection or the pipe."""
 
 
 def listen(database: Database, channel: str = _CHANNEL) -> Listener:

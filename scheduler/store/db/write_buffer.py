@@ -47,6 +47,7 @@ class WriteBuffer:
         self._updates[table].append(row)
 
     def flush(self, conn: Connection) -> None:
+        """Write the rows in the connection's transaction, and empty the buffer."""
         write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
         for table, rows in self._updates.items():
             update_rows(conn, table, rows)
@@ -55,6 +56,7 @@ class WriteBuffer:
         self.clear()
 
     def clear(self) -> None:
+        """Drop the buffered rows without writing them."""
         self._puts.clear()
         self._appends.clear()
         self._updates.clear()

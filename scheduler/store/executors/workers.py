@@ -23,6 +23,7 @@ class WorkerRow(NamedTuple):
     draining: bool = False
 
     def serves(self, queue: str) -> bool:
+        """Return whether the worker was started for this queue, even if it is draining now."""
         return queue in self.queues.split(",")
 
     def __str__(self) -> str:

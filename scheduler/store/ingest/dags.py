@@ -109,12 +109,12 @@ def names(conn: Connection) -> Sequence[str]:
 
 
 def with_datasets(conn: Connection) -> Sequence[str]:
-    """Return the ids of at least the live DAGs that have outlets or are scheduled on datasets."""
+    """Return the ids of the live DAGs with outlets or a dataset schedule, and maybe others."""
     return conn.scalars(live_with("outlets", "datasets").with_only_columns(dags.c.dag_id)).all()
 
 
 def mentioning(conn: Connection, text: str) -> Sequence[str]:
-    """Return the ids of at least the DAGs that have this string somewhere in their settings."""
+    """Return the ids of the DAGs that have this string in their settings, and maybe others."""
     has_it = dags.c.head.contains(msgspec.json.encode(text).decode(), autoescape=True)
     return conn.scalars(select(dags.c.dag_id).where(has_it)).all()
 

@@ -37,6 +37,7 @@ class Entry(NamedTuple):
 
     @property
     def digest_of_copy(self) -> str:
+        """The digest to store for a rollback to this version, which names its `origin`."""
         return f"{_RESTORES}{self.origin}"
 
 

@@ -67,6 +67,7 @@ class RunRow:
 
     @property
     def covered(self) -> Spans:
+        """The time whose data it reads and writes: its interval, unless `cover` set another."""
         return span_index.restored(self.spans, self.data_interval_start, self.data_interval_end)
 
     @property
@@ -92,6 +93,7 @@ class RunRow:
 
     @property
     def dates(self) -> RunDates:
+        """Its logical date and data interval, in the form that the schedule's rules use."""
         return RunDates(self.logical_date, self.data_interval_start, self.data_interval_end)
 
 

@@ -12,7 +12,7 @@ from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among, narrowed, update_rows
 from scheduler.store.db.schema import dags, history, runs
 
-# A skip of demand is part of its ordinary work, and so is no problem.
+# Demand skips a DAG whose sources have emitted nothing new, which is no problem.
 _IS_DEMAND_SKIP = (history.c.trigger_id == RunType.DEMAND) & (history.c.outcome == Outcome.SKIPPED)
 IS_PROBLEM = history.c.outcome.in_(PROBLEMS) & ~_IS_DEMAND_SKIP
 
