@@ -19,6 +19,7 @@ from typing import Any, TypeVar, cast
 from msgspec.structs import replace
 
 from dag_parser.runtime import log
+from dag_parser.runtime.context.task_context import TaskContext
 from dag_parser.runtime.context.task_instance import TaskInstance
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.deferral.base_trigger import (
@@ -166,7 +167,10 @@ class _TriggerThread(threading.Thread):
         supervisor = _RunSupervisor(deferred, self._supervisor)
         instance = TaskInstance(deferred, task, supervisor, self._xcoms)
         instance.state = TaskInstanceState.DEFERRED
-        trigger.task_instance = instance
+        # The process's current context belongs to none of the runs that it serves.
+        context = TaskContext(self._dag, task, deferred, supervisor)
+        vars(instance)["get_template_context"] = lambda: context
+        trigger.task_instance = context["ti"] = instance
         # The trigger's own arguments may have these names.
         vars(trigger).setdefault("task_id", deferred.task_id)
         vars(trigger).setdefault("trigger_id", self.id)

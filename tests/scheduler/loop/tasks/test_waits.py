@@ -278,6 +278,7 @@ def test_a_trigger_has_its_task_and_can_end_it(live, tmp_path, monkeypatch):
             async def run(self):
                 ti = self.task_instance
                 print("password", (await asyncio.to_thread(Connection.get, "api")).password)
+                assert ti.dag_run.run_id == ti.run_id and ti.logical_date.year > 2000
                 ti.xcom_push("seen", [ti.task_id, str(ti.state), ti.xcom_pull("first")])
                 yield self.event
 
