@@ -9,7 +9,7 @@ from dag_parser.parsing.records import ProbeKind
 
 ABSENT = ""
 FOLDER = "folder"
-_RECORD_FORMAT = 2  # raised when records gain something that only another parse can fill in
+_RECORD_FORMAT = 3  # raised when records gain something that only another parse can fill in
 
 
 def blob_hash(content: bytes) -> str:

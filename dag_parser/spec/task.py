@@ -92,6 +92,14 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     max_active: int | None = None  # its running instances, across runs
     max_active_in_run: int | None = None
 
+    # Only the pages use the fields from here on. Each is also named in `DISPLAY_FIELDS`.
+    groups: tuple[str, ...] = ()  # the ids of the task groups around it, outermost first
+    labels: tuple[tuple[str, str], ...] = ()  # upstream tasks, each with the label of its edge
+
+
+# Earlier releases did not store these, so an upgrade can add them to a file that has not changed.
+DISPLAY_FIELDS = ("groups", "labels")
+
 
 class NestedItem(Struct, frozen=True):
     """The item of an instance that is mapped at several levels, with one entry for each level."""

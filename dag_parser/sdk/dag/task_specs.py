@@ -60,6 +60,9 @@ def task_specs(dag: DAG) -> tuple[TaskSpec, ...]:
             priority=priorities.get(task.task_id, task.priority_weight),
             needs_setups=tuple(sorted(needs.get(task.task_id, ()))),
             outlasts=tuple(sorted(outlasts.get(task.task_id, ()))),
+            labels=tuple(
+                sorted((name, e.label) for name, e in up[task.task_id].items() if e.label)
+            ),
         )
         for task in tasks
     )
@@ -121,8 +124,9 @@ def _spec_in_dag(task: BaseOperator) -> TaskSpec:
             spec = replace(spec, mapped_over=mapped_over(task))
         if len(levels) > 1:
             spec = replace(spec, mapped_levels=levels)
-        if groups := tuple(_unprefixed_groups(task)):
-            spec = replace(spec, unprefixed_groups=groups)
+        if groups := tuple(_groups_around(task)):
+            unprefixed = tuple(name for name in groups if not task.task_id.startswith(f"{name}."))
+            spec = replace(spec, groups=groups[::-1], unprefixed_groups=unprefixed)
         if task.dag and task.dag.fail_fast and spec.trigger_rule not in _RULES_WITH_FAIL_FAST:
             raise DefinitionError(
                 f"The trigger rule {spec.trigger_rule} cannot work with fail_fast, which skips the "
@@ -135,11 +139,11 @@ def _spec_in_dag(task: BaseOperator) -> TaskSpec:
         raise LocatedError(f"Task {task.task_id!r}: {error}", *task._location_) from None
 
 
-def _unprefixed_groups(task: BaseOperator) -> Iterator[str]:
+def _groups_around(task: BaseOperator) -> Iterator[str]:
+    """Yield the ids of a task's groups, innermost first."""
     group = task._group_
     while group is not None and not group.is_root:
-        if not task.task_id.startswith(f"{group.group_id}."):
-            yield group.group_id
+        yield group.group_id
         group = group.parent_group
 
 

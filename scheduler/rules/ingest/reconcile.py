@@ -12,6 +12,7 @@ from dag_parser.parsing.fingerprints import FOLDER, blob_hash
 from dag_parser.parsing.records import ParsedDag, ParseRecord, Problem
 from dag_parser.spec.code import LAYOUT_FILE, DiskLayout
 from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.task import DISPLAY_FIELDS
 from scheduler.rules.ingest.moving_dates import keep_first_start
 from scheduler.rules.ingest.version_diff import listed
 from scheduler.rules.triggers.cycles import Heads, Upstreams, dags_closing_cycles
@@ -174,9 +175,11 @@ def reconcile(
         if before.retired:
             changes.returned.append(dag_id)
         # A deployment that only moves the folder has not changed the file.
-        # Nor has an upgrade, after a rollback by a release that pinned no configuration files.
+        # Nor has an upgrade, after a rollback by a release that pinned no configuration files, or
+        # that stored less of each task.
         if before.rolled_back_from and any(
-            before.rolled_back_from == _define(before.folder, file, record, claim, before).digest
+            before.rolled_back_from == _define(before.folder, file, record, dag, before).digest
+            for dag in (claim, _without_display_fields(claim))
             for record in (records[file], replace(records[file], layout=None, outputs=()))
         ):
             changes.rolled_back.append(dag_id)
@@ -190,6 +193,12 @@ def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
     """Return the file's own error, or that of a folder above it which could not be read."""
     paths = (file, *map(str, PurePosixPath(file).parents)) if failures else ()
     return next((failures[path] for path in paths if path in failures), None)
+
+
+def _without_display_fields(dag: ParsedDag) -> ParsedDag:
+    tasks = msgspec.json.decode(dag.tasks, type=list[dict[str, msgspec.Raw]])
+    kept = [{name: task[name] for name in task if name not in DISPLAY_FIELDS} for task in tasks]
+    return replace(dag, tasks=msgspec.Raw(msgspec.json.encode(kept)))
 
 
 def _define(

@@ -87,3 +87,18 @@ def test_a_start_computed_from_the_present_stays_through_edits(moved, moves, exp
     stored = DagSettings("a", start_date=at("09:00"), start_moves=moved)
     edited = DagSettings("a", start_date=at("10:00"), start_moves=moves)
     assert keep_first_start(edited, stored).start_date == at(expected)
+
+
+@pytest.mark.parametrize(
+    ("added", "expected"),
+    [
+        (b',"groups":["g"],"labels":[["u","yes"]]', "rolled back a"),
+        (b',"groups":["g"],"retries":1', "changed one.py"),
+    ],
+)
+def test_a_rollback_outlasts_an_upgrade_that_stores_more_for_the_pages(added, expected):
+    def parsed(more):
+        tasks = Raw(b'[{"task_id":"g.t","operator":"O","retry_delay":300.0%s}]' % more)
+        return ParseRecord("setting", {"file": "v2"}, dags=(ParsedDag(DagSettings("a"), tasks, 1),))
+
+    assert outcome({"one.py": parsed(added)}, rolled_back_from=digest(parsed(b""))) == expected
