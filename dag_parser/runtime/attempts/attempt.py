@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dag_parser.runtime import log
-from dag_parser.runtime.attempts.map_expansion import expand_instance, expand_task
+from dag_parser.runtime.attempts.map_items import expand_instance, expand_task
 from dag_parser.runtime.attempts.stop_signals import StopSignals
 from dag_parser.runtime.callbacks.assigned_values import AssignedValues
 from dag_parser.runtime.context.task_context import TaskContext
