@@ -125,6 +125,7 @@ requests = _numbered(
     _required("at", Instant),
     _required("awaited", Boolean),
     Column("answer", Text),
+    Column("by", Text),  # the person or key that asked, for the audit log
     _partial("requests_open", "answer IS NULL", "id"),
 )
 
@@ -609,6 +610,23 @@ keys = Table(
     _required("created_at", Instant),
     _required("created_by"),
     UniqueConstraint("token_hash", name="keys_by_token"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    _key("id"),
+    _required("token_hash"),
+    _required("kind"),
+    _required("name"),
+    _required("level"),
+    _required("acts_as"),  # a JSON list of principals
+    _required("created_at", Instant),
+    _required("expires_at", Instant),
+    Column("invited_by", Text),  # who made its link
+    Column("key_hash", Text),  # of the key that it was opened with, and ends with
+    UniqueConstraint("token_hash", name="sessions_by_token"),
+    Index("sessions_by_expiry", "expires_at"),
 )
 
 # Workers, which only the Celery executor has

@@ -1,0 +1,52 @@
+"""What the pages for a team on call need."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    _name_people()
+
+
+def _name_people() -> None:
+    """Record who sent each request, and move sign-in links and browsers out of `keys`."""
+    op.add_column("requests", sa.Column("by", sa.Text(), nullable=True))
+    instant = sa.DateTime(timezone=True)
+    sessions = op.create_table(
+        "sessions",
+        sa.Column("id", sa.Text(), primary_key=True, autoincrement=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("acts_as", sa.Text(), nullable=False),
+        sa.Column("created_at", instant, nullable=False),
+        sa.Column("expires_at", instant, nullable=False),
+        sa.Column("invited_by", sa.Text(), nullable=True),
+        sa.Column("key_hash", sa.Text(), nullable=True),
+        sa.UniqueConstraint("token_hash", name="sessions_by_token"),
+    )
+    op.create_index("sessions_by_expiry", "sessions", ["expires_at"])
+    texts = map(sa.column, ("name", "token_hash", "level", "acts_as", "created_by"))
+    keys = sa.table("keys", *texts, sa.column("created_at", instant))
+    for prefix, kind, days in (("link:", "unused link", 1), ("browser:", "link", 30)):
+        own = keys.c.name.startswith(prefix)
+        for key in op.get_bind().execute(sa.select(keys).where(own)).all():
+            moved = sessions.insert().values(
+                id=key.name.removeprefix(prefix),
+                token_hash=key.token_hash,
+                kind=kind,
+                name=key.created_by,
+                level=key.level,
+                acts_as=key.acts_as,
+                created_at=key.created_at,
+                expires_at=key.created_at + timedelta(days=days),
+                invited_by=key.created_by,
+            )
+            op.execute(moved)
+        op.execute(keys.delete().where(own))
