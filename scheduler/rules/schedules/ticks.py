@@ -68,9 +68,9 @@ class CursorAdvance:
         """Give no run to the undecided ticks through an instant."""
         if (first := self.due(through)) and (last := self.schedule.latest(through)):
             count = self.schedule.count(first, last)
-            self.dropped.append(
-                DroppedTicks(outcome, reason, first, last, count, self.cursor.last_tick)
-            )
+            # A line of history holds the ticks of one schedule, so none goes on past an edit.
+            follows = None if self.cursor.carry else self.cursor.last_tick
+            self.dropped.append(DroppedTicks(outcome, reason, first, last, count, follows))
             self.cursor = Cursor(last, last)
 
     def take(self, through: datetime, run_slots: int, now: datetime) -> None:

@@ -4,16 +4,26 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import msgspec
 from sqlalchemy import Connection, func, select
 
+from dag_parser.spec.dag import DagSettings
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.tick_ranges import Range
+from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.db.schema import dags, pruned, runs, versions
 
 # The prefix of a rollback's digest. No file gives one, so the file's next edit ends the rollback.
 _RESTORES = "restores:"
 _LATEST_START = func.coalesce(runs.c.timed_from, runs.c.started_at)
+
+
+class _Head(msgspec.Struct):
+    head: DagSettings
+
+
+_heads = msgspec.json.Decoder(_Head)
 
 
 class Entry(NamedTuple):
@@ -45,6 +55,13 @@ def of(conn: Connection, dag_id: str) -> list[Entry]:
     """Return a DAG's versions, oldest first, so that the current one is last."""
     query = select(*versions.c[*Entry._fields]).where(versions.c.dag_id == dag_id)
     return [Entry(*row) for row in conn.execute(query.order_by(versions.c.id))]
+
+
+def settings_of(conn: Connection, version_id: int) -> DagSettings | None:
+    """Return a version's settings without decoding its tasks, or None if they cannot be read."""
+    text = conn.scalar(select(versions.c.spec).where(versions.c.id == version_id))
+    found = tolerant_reads.decoded(_heads, text) if text else None
+    return found.head if found else None
 
 
 def rolled_back(conn: Connection) -> dict[str, str]:

@@ -27,6 +27,7 @@ GLYPHS = {
     "cancelled": "⊘",
     "interrupted": "!",
     "missed": "∅",
+    "overdue": "!",
     "planned": "○",
     "started": "✓",
     "folded": "+",
@@ -43,8 +44,12 @@ _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 
 
 def when(at: datetime | None, zone: tzinfo, form: str = "%Y-%m-%d %H:%M:%S") -> str:
-    """Format an instant in a zone, or None as a dash."""
-    return in_zone(at, zone).strftime(form) if at else "\N{EN DASH}"
+    """Format an instant in a zone, or None as a dash. An hour that is repeated names its zone."""
+    if at is None:
+        return "\N{EN DASH}"
+    local = in_zone(at, zone)
+    is_repeated = local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
+    return local.strftime(f"{form} %Z" if is_repeated and form.endswith(("%M", "%S")) else form)
 
 
 def typed(at: datetime, zone: tzinfo) -> str:

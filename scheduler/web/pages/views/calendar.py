@@ -4,23 +4,22 @@ from bisect import bisect_right
 from calendar import monthrange
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from itertools import pairwise
+from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 from sqlalchemy import Connection, case, func, select
 
 from scheduler.actions import dags as dag_actions
 from scheduler.rules.intervals.missing import own_grain
-from scheduler.rules.schedules import tick_ranges
-from scheduler.rules.schedules.schedule import MICROSECOND, SCHEDULE, Schedule
+from scheduler.rules.schedules import tick_days
+from scheduler.rules.schedules.schedule import MICROSECOND, SCHEDULE
 from scheduler.rules.spans import Span
-from scheduler.rules.states import Outcome, RunState
+from scheduler.rules.states import RunState, RunType
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow
-from scheduler.store.ingest.dags import StoredDag
 from scheduler.web.pages.views import staleness
+from scheduler.web.pages.views.calendar_ticks import MAX_RANGES, TicksWithoutRuns
 from scheduler.web.pages.views.dag import heading, midnight
 from scheduler.web.pages.views.paging import page_of
 from scheduler.web.pages.views.visit import Dag, Day, VisitDep
@@ -28,19 +27,21 @@ from scheduler.web.pages.views.visit import Dag, Day, VisitDep
 router = APIRouter()
 
 LOST_RANGES = 20  # how many a page shows
+_TINTS = ("failed", "stale", "missed", "missing", "overdue")  # the first that a day has colours it
 
 
-@dataclass(slots=True)
-class _Day:
+class _Day(NamedTuple):
     date: date
-    begins: datetime
-    ends: datetime
-    ticks: tick_ranges.TickRange | None  # those of the DAG's clock or periods that are dated on it
-    states: Counter[str] = field(default_factory=Counter)
-    ticks_run: int = 0
-    missed: int = 0
-    missing: int = 0  # periods
-    planned: int = 0
+    runs: Counter[str]  # by state
+    without_runs: Counter[str]  # ticks and periods, by what became of them
+
+    @property
+    def counts(self) -> list[tuple[str, int]]:
+        return [*sorted((+self.runs).items()), *sorted((+self.without_runs).items())]
+
+    @property
+    def tint(self) -> str | None:
+        return next((name for name in _TINTS if self.runs[name] or self.without_runs[name]), None)
 
 
 @router.get("/dag/calendar")
@@ -52,43 +53,40 @@ def month(visit: VisitDep, stored: Dag, day: Day = None) -> Response:
     dates = [first + timedelta(days=n) for n in range(monthrange(first.year, first.month)[1] + 1)]
     midnights = [midnight(each, zone) for each in dates]
     dag_id, grain = stored.head.dag_id, own_grain(stored.head, stored.schedule)
-    schedule, by_period = grain and grain.schedule, bool(grain and grain.clock != SCHEDULE)
-    days = [
-        _Day(each, *span, _ticks(stored, schedule, *span))
-        for each, span in zip(dates[:-1], pairwise(midnights), strict=True)
-    ]
-    until = max([midnights[-1], *(each.ticks.last + MICROSECOND for each in days if each.ticks)])
+    periods = grain.schedule if grain and grain.clock != SCHEDULE else None
     with visit.database.read() as conn:
         counted = _runs_by_day(conn, dag_id, midnights)
-        lost = _lost_ticks(conn, dag_id, midnights[0], until)
+        ticks = TicksWithoutRuns(conn, stored, midnights, now)
         intervals, whole = visit.intervals(conn), (midnights[0], midnights[-1])
         covered = _covered(conn, dag_id, whole)
         stale = staleness.stale_in(intervals, {dag_id: covered} if covered else {})
-        missing = [*intervals.missing(dag_id, whole)] if by_period else []
-    for number, state, clock, count in counted:
-        days[number].states[state] += count
-        days[number].ticks_run += count if clock == SCHEDULE else 0
+        missing = [*intervals.missing(dag_id, whole)] if periods else []
+    backfilled: Counter[int] = Counter()
+    for number, _, clock, run_type, count in counted:
+        backfilled[number] += count if (clock, run_type) == (SCHEDULE, RunType.BACKFILL) else 0
+    days = [_Day(each, Counter(), ticks.of(n, backfilled[n])) for n, each in enumerate(dates[:-1])]
+    for number, state, _, _, count in counted:
+        days[number].runs[state] += count
     for interval in stale:
         if whole[0] <= (dated := interval.logical_date) < whole[1]:
-            days[bisect_right(midnights, dated) - 1].states.update(
-                {RunState.SUCCESS: -1, "stale": 1}
-            )
+            days[bisect_right(midnights, dated) - 1].runs.update({RunState.SUCCESS: -1, "stale": 1})
     for tick in missing:
         if whole[0] <= (dated := tick.dates.logical_date) < whole[1]:
-            days[bisect_right(midnights, dated) - 1].missing += 1
-    for each in days:
-        each.missed = _missed(each, stored.schedule, lost)
-        if schedule and (ticks := each.ticks) and not (stored.paused_at or stored.retired_at):
-            each.planned = _count(schedule, max(now, ticks.first - MICROSECOND), ticks.last)
+            days[bisect_right(midnights, dated) - 1].without_runs["missing"] += 1
+    if periods and not (stored.paused_at or stored.retired_at):
+        for number, count in tick_days.by_day(periods, midnights, now + MICROSECOND).items():
+            days[number].without_runs["planned"] += count
     top |= {"days": days, "today": today, "before": first - timedelta(days=1), "after": dates[-1]}
-    return visit.show("dag_calendar", **top, lost=page_of(lost[::-1], visit.page(), LOST_RANGES))
+    lost = page_of(ticks.recorded[::-1], visit.page(), LOST_RANGES)
+    return visit.show("dag_calendar", **top, lost=lost, cut_at=MAX_RANGES if ticks.is_cut else None)
 
 
 def _runs_by_day(conn: Connection, dag_id: str, midnights: Sequence[datetime]) -> Sequence[AnyRow]:
-    """Return (day, state, clock, count), with the days between these midnights numbered from 0."""
+    """Return (day, state, clock, type, count). The days between these midnights count from 0."""
     dated = s.runs.c.logical_date
     day = case(*((dated < end, number) for number, end in enumerate(midnights[1:])))
-    runs = select(day.label("day"), *s.runs.c["state", "clock"]).filter_by(dag_id=dag_id)
+    runs = select(day.label("day"), *s.runs.c["state", "clock", "run_type"])
+    runs = runs.where(s.runs.c.dag_id == dag_id)
     columns = runs.where(dated >= midnights[0], dated < midnights[-1]).subquery().c
     return conn.execute(select(*columns, func.count()).group_by(*columns)).all()
 
@@ -102,44 +100,3 @@ def _covered(conn: Connection, dag_id: str, dated: Span) -> Span | None:
     )
     first, last = conn.execute(query).one()
     return (first - MICROSECOND, last) if first else None
-
-
-def _lost_ticks(conn: Connection, dag_id: str, start: datetime, end: datetime) -> Sequence[AnyRow]:
-    row = s.history.c
-    query = select(*row["trigger_id", "outcome", "reason", "first_tick", "last_tick"])
-    got_no_run = row.outcome.in_((Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FAILED))
-    query = query.where(
-        row.dag_id == dag_id, got_no_run, row.last_tick >= start, row.first_tick < end
-    )
-    return conn.execute(query.add_columns(row["count"].label("ticks")).order_by(row.id)).all()
-
-
-def _ticks(
-    dag: StoredDag, own: Schedule | None, begins: datetime, ends: datetime
-) -> tick_ranges.TickRange | None:
-    if own is None:
-        return None
-    first, last = max(begins, own.anchor), min(ends - MICROSECOND, dag.head.end_date or ends)
-    if last < first:
-        return None
-    of_day = Schedule(own.clock, own.zone, own.anchor, first, last)
-    return tick_ranges.ticks_between(of_day, None, of_day.closes or last)
-
-
-def _count(schedule: Schedule, after: datetime, through: datetime) -> int:
-    gap = tick_ranges.ticks_between(schedule, after, through) if after < through else None
-    return gap.ticks if gap else 0
-
-
-def _missed(day: _Day, schedule: Schedule | None, lost: Sequence[AnyRow]) -> int:
-    """Count a day's lost ticks. A `Cron` trigger's range counts on the day that it begins."""
-    own = others = 0
-    for trigger_id, _, _, first, last, ticks in lost:
-        if trigger_id != SCHEDULE or schedule is None:
-            others += ticks if day.begins <= first < day.ends else 0
-        elif day.ticks and first <= day.ticks.last and last >= day.ticks.first:
-            start, end = max(first, day.ticks.first), min(last, day.ticks.last)
-            is_whole = (start, end) == (first, last)
-            own += ticks if is_whole else _count(schedule, start - MICROSECOND, end)
-    # A tick that a backfill has run since is no longer missing.
-    return others + (max(0, min(own, day.ticks.ticks - day.ticks_run)) if day.ticks else 0)
