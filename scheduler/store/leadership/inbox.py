@@ -43,6 +43,16 @@ def post(
     return request_id
 
 
+def last_id(conn: Connection) -> int:
+    """Return the id that was last given to a request, even one that is deleted by now, or 0."""
+    query = (
+        "SELECT seq FROM sqlite_sequence WHERE name = 'requests'"
+        if conn.dialect.name == "sqlite"
+        else "SELECT last_value FROM requests_id_seq WHERE is_called"
+    )
+    return conn.exec_driver_sql(query).scalar() or 0
+
+
 def unanswered(conn: Connection) -> tuple[list[InboxRequest], bool]:
     """Return the oldest requests that have no answer, and whether more may be waiting."""
     query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
