@@ -2,14 +2,15 @@
 
 import os
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from urllib.parse import quote
 
 import msgspec
 from sqlalchemy import Connection, delete, func, select
 
-from dag_parser.spec.triggers import AnyTrigger
+from dag_parser.spec.triggers import AnyTrigger, WebhookSpec
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among, narrowed, upsert
@@ -93,6 +94,23 @@ def _row(row: AnyRow) -> TriggerRow:
     return TriggerRow(
         row.id, row.dag_id, spec, row.declared, row.created_at, row.since, state, row.owner
     )
+
+
+def call_path(row: TriggerRow, others: Iterable[TriggerRow]) -> str:
+    """Return the path at which to call a webhook, given the other triggers of its DAG.
+
+    An edit gives a declared one a new id, so it is called by its DAG's, unless another webhook
+    there takes the same signatures.
+    """
+    assert isinstance(row.spec, WebhookSpec)
+    secrets = [
+        other.spec.secret_env
+        for other in others
+        if isinstance(other.spec, WebhookSpec) and other.dag_id == row.dag_id and other.id != row.id
+    ]
+    if row.declared and not (row.spec.secret_env and row.spec.secret_env in secrets):
+        return f"/webhook/{quote(row.dag_id, safe='')}"
+    return f"/hooks/{row.id}"
 
 
 def new_state() -> TriggerState:

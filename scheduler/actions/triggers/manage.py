@@ -191,9 +191,10 @@ def details(installation: Installation, trigger_id: str) -> Trigger:
     """Return one trigger."""
     row = require(installation, trigger_id)
     dag = dag_actions.require(installation, row.dag_id)
-    return _describe(
-        row, dag, dag_actions.set_aside_entries(installation, dag), installation.clock.now()
-    )
+    with installation.database.read() as conn:
+        others = triggers.load(conn, [row.dag_id])
+    aside = dag_actions.set_aside_entries(installation, dag)
+    return _describe(row, dag, others, aside, installation.clock.now())
 
 
 def listing(installation: Installation, dag_id: str | None) -> list[Trigger]:
@@ -202,15 +203,21 @@ def listing(installation: Installation, dag_id: str | None) -> list[Trigger]:
         rows = triggers.load(conn, None if dag_id is None else [dag_id])
         stored = dags.load(conn, {row.dag_id for row in rows})
         aside = set_aside.by_dag(conn, stored.values())
-    now = installation.clock.now()
+    now, by_dag = installation.clock.now(), dag_actions.triggers_by_dag(rows)
     return [
-        _describe(row, stored[row.dag_id], aside.get(row.dag_id, []), now)
+        _describe(row, stored[row.dag_id], by_dag[row.dag_id], aside.get(row.dag_id, []), now)
         for row in rows
         if dag_id is not None or not stored[row.dag_id].retired_at
     ]
 
 
-def _describe(row: TriggerRow, dag: StoredDag, aside: Sequence[Entry], now: datetime) -> Trigger:
+def _describe(
+    row: TriggerRow,
+    dag: StoredDag,
+    others: Sequence[TriggerRow],
+    aside: Sequence[Entry],
+    now: datetime,
+) -> Trigger:
     spec, polled_at = row.spec, row.state.polled_at
     stopped = next((f"set aside. {e.reason}" for e in aside if e.owner.covers(row.id)), None)
     idle = stopped or row.off_reason or dag.paused_at or dag.retired_at
@@ -235,7 +242,7 @@ def _describe(row: TriggerRow, dag: StoredDag, aside: Sequence[Entry], now: date
         "settings": msgspec.to_builtins(spec.arguments()),
     }
     if spec.takes_calls:
-        trigger["path"] = f"/hooks/{row.id}"
+        trigger["path"] = triggers.call_path(row, others)
     if spec.poll_seconds or not spec.starts_runs:
         trigger["polled_at"] = polled_at
     if spec.poll_seconds:

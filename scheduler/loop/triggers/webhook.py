@@ -12,8 +12,10 @@ from scheduler.rules.requests import WebhookCalled
 from scheduler.rules.states import Outcome
 from scheduler.store import triggers
 from scheduler.store.db import schema
+from scheduler.store.runs import history
 
 SHORTEST_OUTAGE = timedelta(seconds=15)  # of the listener, that the history mentions
+REFUSALS_SHARE_A_LINE = timedelta(minutes=1)  # so that a caller cannot flood the history
 
 
 def fire(p: Pass, trigger: Trigger, request: WebhookCalled) -> FiringResult:
@@ -22,7 +24,12 @@ def fire(p: Pass, trigger: Trigger, request: WebhookCalled) -> FiringResult:
     if request.key and (first := triggers.earlier_call(p.conn, row.state.id, request.key)):
         return FiringResult(Outcome(first.outcome), first.run_id, "this key has been used before")
     if row.off_reason:
-        return FiringResult(Outcome.REFUSED, reason=f"the trigger is off: {row.off_reason}")
+        reason = f"the trigger is off: {row.off_reason}"
+        line = row.dag_id, row.id, Outcome.REFUSED, f"a webhook call; {reason}"
+        p.flush()
+        if not history.count_again(p.conn, *line, since=p.now - REFUSALS_SHARE_A_LINE):
+            p.record_history(*line)
+        return FiringResult(Outcome.REFUSED, reason=reason)
     event = f'{{"type": "webhook", "payload": {request.payload}}}'
     do = partial(firings.fire, p, trigger, "a webhook call", [event])
     if (fired := firings.step(p, trigger, event, do)).outcome == Outcome.FAILED:

@@ -4,13 +4,15 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, and_, or_, select
+from sqlalchemy import Connection, and_, func, or_, select, update
 
 from scheduler.rules.schedules.ticks import DroppedTicks
 from scheduler.rules.states import PROBLEMS, Outcome, RunState, RunType
 from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among, narrowed, update_rows
 from scheduler.store.db.schema import dags, history, runs
+
+_SEARCHED = 200  # of a DAG's newest rows, for one that a new firing can share
 
 # Demand skips a DAG whose sources have emitted nothing new, which is no problem.
 _IS_DEMAND_SKIP = (history.c.trigger_id == RunType.DEMAND) & (history.c.outcome == Outcome.SKIPPED)
@@ -70,6 +72,18 @@ def extend_tick_ranges(
             new.append((dag_id, trigger_id, stretch))
     update_rows(conn, history, longer)
     return new
+
+
+def count_again(
+    conn: Connection, dag_id: str, trigger_id: str, outcome: Outcome, reason: str, since: datetime
+) -> bool:
+    """Add one to the count of a like row that is later than `since`. Say whether there is one."""
+    newest = select(history).filter_by(dag_id=dag_id).order_by(history.c.id.desc())
+    row = newest.limit(_SEARCHED).subquery().c
+    like = row.trigger_id == trigger_id, row.outcome == outcome, row.reason == reason
+    found = select(func.max(row.id)).where(*like, row.at > since).scalar_subquery()
+    change = update(history).where(history.c.id == found).values(count=history.c["count"] + 1)
+    return conn.execute(change).rowcount > 0
 
 
 def recent(
