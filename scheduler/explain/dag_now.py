@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from scheduler.explain import obstacles, start_conditions, triggers
+from scheduler.explain import obstacles, producers, start_conditions, triggers
+from scheduler.explain.start_conditions import Awaited
 from scheduler.explain.stored_state import StoredState
 from scheduler.loop.state import Dag
 from scheduler.rules.containment import DATASETS, DEMAND
 from scheduler.rules.reasons import Code, Reason, command, short_list
 from scheduler.rules.schedules.schedule import SCHEDULE
-from scheduler.rules.states import RunState
-from scheduler.store.runs import dag_runs
 
 MAX_FOLLOWED = 25  # DAGs in one answer
 
@@ -20,24 +19,32 @@ def of_dag(s: StoredState, dag_id: str) -> list[Reason]:
     found = list(obstacles.of_no_scheduler(s, dag_id))
     # Depth first, so that a root is reached however wide the graph is.
     ahead, seen = {dag_id: None}, set[str]()
+    wanted_of: dict[str, list[str]] = {}  # the datasets of each DAG that is waited for
     while ahead and len(seen) < MAX_FOLLOWED:
         seen.add(name := ahead.popitem()[0])
-        awaited: list[str] = []
+        awaited: Awaited = []
         found += (aside := list(obstacles.of_set_aside(s, name)))
         if not aside:
-            found += _of_one_dag(s, s.dag(name), awaited)
+            found += _of_one_dag(s, s.dag(name), wanted_of.get(name), awaited)
         elif not s.is_set_aside(name):
             with suppress(Exception):  # what made the leader fail may do the same here
-                found += list(_of_one_dag(s, s.dag(name), awaited))
-        ahead |= dict.fromkeys(other for other in reversed(awaited) if other not in seen)
+                found += list(_of_one_dag(s, s.dag(name), wanted_of.get(name), awaited))
+        for other, uri in awaited:
+            wanted_of.setdefault(other, []).extend([uri] if uri else [])
+        ahead |= dict.fromkeys(other for other, _ in reversed(awaited) if other not in seen)
     if rest := list(reversed(ahead)):
         message = f"Further upstream, and not looked at: {short_list(rest)}."
         found.append(Reason(Code.MORE_UPSTREAM, rest[0], message, command("why", rest[0])))
     return list(dict.fromkeys(found))
 
 
-def _of_one_dag(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
-    """Yield the DAG's own reasons, and add the DAGs that it waits for to `awaited`."""
+def _of_one_dag(
+    s: StoredState, dag: Dag, uris: list[str] | None, awaited: Awaited
+) -> Iterator[Reason]:
+    """Yield the DAG's own reasons, and add the DAGs that it waits for to `awaited`.
+
+    If another DAG waits for this one, `uris` are the datasets that it wants.
+    """
     name = dag.dag_id
     yield from obstacles.of_file(s, dag)
     if dag.stored.retired_at:
@@ -50,9 +57,7 @@ def _of_one_dag(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
     outside = list(obstacles.of_dates(s, dag, s.now))
     yield from outside
     yield from obstacles.of_runs(s, dag)
-    for last in dag_runs.newest(s.conn, name, limit=1):
-        if last.state == RunState.FAILED:
-            yield obstacles.failure(s, last)
+    yield from producers.of_last_firings(s, name, uris)
     wanted: list[Reason] = []
     if not s.is_set_aside(name, SCHEDULE):
         wanted += start_conditions.of_clock(s, dag, awaited)

@@ -23,8 +23,10 @@ from scheduler.rules.triggers import asset_watchers
 from scheduler.store import demand, triggers
 from scheduler.store.datasets import awaited_events, deliveries
 
+Awaited = list[tuple[str, str | None]]  # DAGs, each with the dataset that is wanted of it, if any
 
-def of_clock(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+
+def of_clock(s: StoredState, dag: Dag, awaited: Awaited) -> Iterator[Reason]:
     """Explain the next tick of the DAG's own schedule."""
     name, schedule = dag.dag_id, dag.stored.schedule
     if schedule is None:
@@ -75,7 +77,7 @@ def _of_continuous(s: StoredState, dag: Dag, at: datetime | None, *, is_due: boo
 
 
 def of_data_wait(
-    s: StoredState, name: str, wait: DatasetWait, awaited: list[str]
+    s: StoredState, name: str, wait: DatasetWait, awaited: Awaited
 ) -> Iterator[Reason]:
     """Explain a tick that waits for datasets."""
     tick, until = s.when(name, wait.tick), s.when(name, wait.until)
@@ -84,7 +86,7 @@ def of_data_wait(
     yield from _producers(s, name, list(wait.missing), awaited)
 
 
-def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+def of_datasets(s: StoredState, dag: Dag, awaited: Awaited) -> Iterator[Reason]:
     """Explain which events a DAG that is scheduled on datasets has, and which it lacks."""
     name, spec = dag.dag_id, dag.stored.head.datasets
     if spec is None:
@@ -127,9 +129,9 @@ def of_datasets(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason
     yield from _producers(s, name, missing, awaited)
 
 
-def _producers(s: StoredState, name: str, uris: list[str], awaited: list[str]) -> Iterator[Reason]:
-    made = {uri: s.producers(uri) for uri in uris}
-    awaited += (producer for producers in made.values() for producer in producers)
+def _producers(s: StoredState, name: str, uris: list[str], awaited: Awaited) -> Iterator[Reason]:
+    made = {uri: s.producers(uri) or s.retired_producers(uri) for uri in uris}
+    awaited += ((producer, uri) for uri, producers in made.items() for producer in producers)
     if known := [f"{uri} from {short_list(by)}" for uri, by in made.items() if by]:
         yield Reason(Code.UPSTREAM, name, f"{name} gets {short_list(known)}.")
     watched: set[str] = set()

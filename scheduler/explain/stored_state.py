@@ -28,6 +28,14 @@ from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 
 
+def _by_outlet(producers: Iterable[tuple[str, Links]]) -> dict[str, dict[str, Links]]:
+    found: defaultdict[str, dict[str, Links]] = defaultdict(dict)
+    for dag_id, links in producers:
+        for uri in links.outlets:
+            found[uri][dag_id] = links
+    return found
+
+
 class StoredState:
     """The database at one instant, read on first use. `served` says whether a scheduler runs."""
 
@@ -75,11 +83,11 @@ class StoredState:
 
     @cached_property
     def _producers(self) -> dict[str, dict[str, Links]]:
-        found: defaultdict[str, dict[str, Links]] = defaultdict(dict)
-        for dag_id, links in explain.producers(self.conn):
-            for uri in links.outlets:
-                found[uri][dag_id] = links
-        return found
+        return _by_outlet(explain.producers(self.conn))
+
+    @cached_property
+    def _retired_producers(self) -> dict[str, dict[str, Links]]:
+        return _by_outlet(explain.retired_producers(self.conn))
 
     @cached_property
     def data(self) -> DataGraph:
@@ -104,6 +112,10 @@ class StoredState:
     def producers(self, uri: str) -> Sequence[str]:
         """Return the DAGs that list the dataset among their outlets."""
         return sorted(self._producers.get(uri, ()))
+
+    def retired_producers(self, uri: str) -> Sequence[str]:
+        """Return the retired DAGs that listed the dataset among their outlets."""
+        return sorted(self._retired_producers.get(uri, ()))
 
     def demand(self, dag_ids: Collection[str]) -> Demand:
         """Return the demand graph of these DAGs and of all that are upstream of them."""

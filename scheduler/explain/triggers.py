@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scheduler.explain.obstacles import ingest_command
-from scheduler.explain.start_conditions import of_data_wait
+from scheduler.explain.start_conditions import Awaited, of_data_wait
 from scheduler.explain.stored_state import StoredState
 from scheduler.loop.runs.starts import block_reason
 from scheduler.loop.state import Dag
@@ -19,7 +19,7 @@ from scheduler.store.ingest import dags
 from scheduler.store.triggers import TriggerRow
 
 
-def of_triggers(s: StoredState, dag: Dag, awaited: list[str]) -> Iterator[Reason]:
+def of_triggers(s: StoredState, dag: Dag, awaited: Awaited) -> Iterator[Reason]:
     """Yield the reasons for each trigger, and add the DAGs that they wait for to `awaited`."""
     for row in triggers.load(s.conn, [dag.dag_id]):
         if s.is_set_aside(dag.dag_id, row.id):
@@ -74,9 +74,7 @@ def _problem(s: StoredState, dag: Dag, row: TriggerRow, title: str) -> Reason | 
     return None
 
 
-def _expectation(
-    s: StoredState, dag: Dag, row: TriggerRow, title: str, awaited: list[str]
-) -> Reason:
+def _expectation(s: StoredState, dag: Dag, row: TriggerRow, title: str, awaited: Awaited) -> Reason:
     name, spec = row.dag_id, row.spec
     by_hand = command("dags", "trigger", name)
     if schedule := _schedule(dag, row):
@@ -87,16 +85,18 @@ def _expectation(
         if not dags.load(s.conn, [upstream]):
             message = f"{title} follows {upstream}, but there is no such DAG."
             return Reason(Code.NO_PRODUCER, name, message, command("dags", "list"))
-        awaited.append(upstream)
+        awaited.append((upstream, None))
         waits = f"waits for a run of {upstream} to end"
     elif spec.watches_datasets:
         watched = spec.watched_datasets(dag.stored.head.inlets)
-        awaited += (each for uri in watched for each in s.producers(uri))
+        awaited += (
+            (by, uri) for uri in watched for by in s.producers(uri) or s.retired_producers(uri)
+        )
         due, by_hand = row.state.due_at, command("triggers", "dry-run", row.id)
         waits = f"gathers events until {s.when(name, due)}" if due else "waits for such an event"
     elif spec.poll_seconds:
         at = row.state.polled_at
         waits = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
     else:
-        waits = f"waits for a call to /hooks/{row.id}"
+        waits = f"waits for a call to {triggers.call_path(row, triggers.load(s.conn, [name]))}"
     return Reason(Code.TRIGGER_WAITING, name, f"{title} {waits}.", by_hand)

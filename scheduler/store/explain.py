@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection, and_, exists, func, or_, select
 
 from dag_parser.parsing.records import ParseRecord, Problem
+from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.states import Outcome, RunType, TaskState
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
@@ -30,6 +31,37 @@ def producers(conn: Connection) -> Iterator[tuple[str, Links]]:
     """Yield the id and the links of each live DAG that has outlets."""
     rows = conn.execute(dags.live_with("outlets")).all()
     return ((id_, links) for id_, head in rows if (links := tolerant_reads.decoded(_links, head)))
+
+
+def retired_producers(conn: Connection) -> Iterator[tuple[str, Links]]:
+    """Yield the id and the links of each retired DAG that had outlets."""
+    query = select(*s.dags.c["dag_id", "head"]).where(s.dags.c.retired_at.is_not(None))
+    rows = conn.execute(query.where(s.dags.c.head.contains('"outlets":'))).all()
+    return ((id_, links) for id_, head in rows if (links := tolerant_reads.decoded(_links, head)))
+
+
+def last_ended(conn: Connection, dag_id: str) -> Sequence[int]:
+    """Return the id of the DAG's run that ended last, if one has ended."""
+    run = s.runs.c
+    query = select(run.id).where(run.dag_id == dag_id, run.ended_at.is_not(None))
+    return conn.scalars(query.order_by(run.ended_at.desc(), run.id.desc()).limit(1)).all()
+
+
+def tasks_without_success(conn: Connection, run: int) -> dict[str, str]:
+    """Return a state of each of a run's tasks of which no instance has succeeded."""
+    task = s.tasks.c
+    query = select(task.task_id, func.min(task.state)).where(task.run == run).group_by(task.task_id)
+    succeeded = func.count().filter(task.state == TaskState.SUCCESS)
+    return dict(conn.execute(query.having(succeeded == 0)).all())
+
+
+def last_tick_or_start(conn: Connection, dag_id: str) -> AnyRow | None:
+    """Return the newest recent line of history about a clock's ticks, or about a run's start."""
+    newest = select(s.history).filter_by(dag_id=dag_id).order_by(s.history.c.id.desc())
+    row = (recent := newest.limit(200).subquery()).c
+    of_clock = (row.trigger_id == SCHEDULE) | row.trigger_id.startswith("cron-")
+    wanted = (of_clock & row.last_tick.is_not(None)) | (row.outcome == Outcome.STARTED)
+    return conn.execute(select(recent).where(wanted).order_by(row.id.desc()).limit(1)).first()
 
 
 def folder_of(conn: Connection, source: str) -> str:

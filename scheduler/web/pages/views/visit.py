@@ -1,9 +1,11 @@
 """What the views depend on: the request, and the DAG and run that its query string names."""
 
 from datetime import date
+from functools import cached_property
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
+from markupsafe import Markup
 from sqlalchemy import Connection
 
 from scheduler.actions import dags, leader, runs
@@ -13,9 +15,10 @@ from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.api.dependencies import CallerDep, InstallationDep, or_not_found
 from scheduler.web.api.fields import Text
-from scheduler.web.pages import navigation
+from scheduler.web.pages import navigation, reason_links
 from scheduler.web.pages.rendering import render
 from scheduler.web.pages.views.cache import PageCache
+from scheduler.web.pages.views.dataset_graph import DatasetGraph
 
 Context = dict[str, Any]  # of a template
 Day = Annotated[date | None, Query(ge=date(1000, 1, 1), le=date(9000, 1, 1))]
@@ -41,11 +44,26 @@ class Visit:
         stored.data = self.cache.data_graph(conn)
         return Intervals(stored)
 
+    def linked(self, message: str, dag_id: str) -> Markup:
+        """Mark up a reason about a DAG, with links to whatever it names."""
+        asked = self.request.query_params
+        run_id = asked.get("run") if asked.get("dag") == dag_id else None
+        is_dataset = self._datasets.dags_of
+        with self.database.read() as conn:
+            pages = reason_links.pages_named(conn, message, dag_id, run_id, is_dataset)
+        return reason_links.marked_up(message, pages)
+
+    @cached_property
+    def _datasets(self) -> DatasetGraph:
+        with self.database.read() as conn:
+            return self.cache.dataset_graph(conn)
+
     def show(self, template: str, **context: Any) -> Response:
         """Render a template with this context, and with what every page shows."""
         served, stall = leader.scheduler_is_running, leader.describe_stall
         context |= {"served": served(self.installation), "stall": stall(self.installation)}
         context |= {"who": self.caller, "now": self.now(), "template": template}
+        context["linked"] = self.linked
         context["navigation"] = navigation.at(self.request.scope["path"], self.caller)
         return render(self.request, template, context)
 
