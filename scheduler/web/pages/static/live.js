@@ -41,15 +41,11 @@ function morph(old, fresh) {
   }
 }
 
-const isAtEnd = (box) => box.scrollHeight - box.scrollTop - box.clientHeight < 8;
-
-function follow(boxes) {
-  for (const box of boxes) box.scrollTop = box.scrollHeight;
-}
-
 let timer;
 let latest = 0;
 
+// A page's own script can listen on the document. "fetched" has the new page as its `detail`, which
+// may be changed, and cancelling it drops that page. "updated" follows once it is shown.
 export async function refresh() {
   clearTimeout(timer);
   const turn = ++latest;
@@ -61,13 +57,10 @@ export async function refresh() {
     if (turn !== latest) return;
     if (response.status === 401) return location.reload();
     if (response.ok) {
-      const scrolledBack = all("[data-follow]").filter((box) => !isAtEnd(box));
-      // A long log's window slides, which would move the lines that are being read.
-      const [reading] = scrolledBack;
-      const slid = reading && !one("[data-follow]", page)?.textContent.startsWith(reading.textContent);
-      if (slid) one("#log", page)?.replaceWith(one("#log").cloneNode(true));
-      morph(one("main"), one("main", page));
-      follow(all("[data-follow]").filter((box) => !scrolledBack.includes(box)));
+      if (document.dispatchEvent(new CustomEvent("fetched", { detail: page, cancelable: true }))) {
+        morph(one("main"), one("main", page));
+        document.dispatchEvent(new Event("updated"));
+      }
     } else {
       trouble = `Not updating: ${one("h1", page)?.textContent ?? response.status}`;
     }
@@ -93,6 +86,10 @@ addEventListener("click", (event) => {
   const link = event.target.closest("a[data-stay]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  // The next page of a list is read from its top.
+  const list = link.closest(".pager")?.closest("section, .card, main");
+  const showTop = () => list.getBoundingClientRect().top < 0 && list.scrollIntoView();
+  if (list) document.addEventListener("updated", showTop, { once: true });
   go(link.href);
 });
 
@@ -101,7 +98,6 @@ document.addEventListener("visibilitychange", () => {
 });
 
 addEventListener("DOMContentLoaded", () => {
-  follow(all("[data-follow]"));
   for (const box of all("[data-from-end]")) box.scrollLeft = box.scrollWidth;
   schedule();
 });

@@ -1,11 +1,14 @@
 """The page of one task in a run, and its whole log and XComs as plain text."""
 
+import json
+import re
+from collections.abc import Sequence
 from itertools import chain
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
-from sqlalchemy import case, func, select
+from sqlalchemy import Connection, case, func, or_, select
 
 from dag_parser.spec.errors import did_you_mean
 from scheduler.actions import approvals, logs
@@ -15,11 +18,13 @@ from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.approvals import open_prompt
 from scheduler.rules.tasks.progress import UNMAPPED
 from scheduler.store.db import schema as s
+from scheduler.store.db.batches import AnyRow, among
+from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import MAX_COUNT, Count, Text
 from scheduler.web.pages import filters
-from scheduler.web.pages.views import log_window, staleness
+from scheduler.web.pages.views import log_search, log_window, staleness, task_history
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.run import TASK_COLUMNS, reasons_page, version_and_statuses
 from scheduler.web.pages.views.visit import Context, Dag, Number, Run, VisitDep
@@ -28,10 +33,47 @@ router = APIRouter()
 
 Index = Annotated[int, Query(ge=-1, le=MAX_COUNT)]
 
-INSTANCES, XCOMS, ATTEMPTS = 100, 20, 10  # how many of each a page shows
+INSTANCES, XCOMS, ATTEMPTS, MARKS = 100, 20, 10, 10  # how many of each a page shows
 _SHORT = 4_000  # characters: a longer XCom is fetched only when it is asked for
 _LENGTH = func.length(s.xcoms.c.value).label("length")
 _XCOMS = select(s.xcoms.c.key, _LENGTH, case((_LENGTH <= _SHORT, s.xcoms.c.value)).label("value"))
+
+_NAME_LENGTH = 200  # that is shown of an instance's name
+
+
+class LogPlace:
+    """The place in a log that a page is asked to show.
+
+    That is a position, a match of the words `q`, or the first error. A search begins at `start`.
+    """
+
+    def __init__(
+        self,
+        offset: Number = None,
+        q: Text = "",
+        match: Count = 1,
+        error: bool = False,
+        start: Number = None,
+    ) -> None:
+        self.offset, self.words, self.match = offset, q.strip(), match
+        self.error, self.start = error and not self.words, start or 0
+
+    def read(self, log: logs.LogReader) -> Context:
+        """Return the part of the log to show, and what a search has found."""
+        found, words, refusal = None, self.words, None
+        if len(words) > log_search.MAX_WORDS:
+            words, refusal = "", f"Search for at most {log_search.MAX_WORDS} characters."
+        elif words:
+            found = log_search.find(log, words, self.match, self.start)
+        elif self.error:
+            found = log_search.first_error(log, self.start)
+        position = found.position if found else None
+        return {
+            "log": log_window.read(log, self.offset, position, words),
+            "found": found,
+            "search_refusal": refusal,
+            "follows": self.offset is None and position is None,
+        }
 
 
 @router.get("/task")
@@ -40,12 +82,12 @@ def one_task(
     stored: Dag,
     run_row: Run,
     task: Text,
+    place: Annotated[LogPlace, Depends()],
     index: Index = UNMAPPED,
     attempt: Count | None = None,
-    offset: Number = None,
     state: TaskState | None = None,
 ) -> Response:
-    """Show a task. `offset` is a position in its log, and `state` filters its mapped instances."""
+    """Show a task. `attempt` is the try to show, and `state` filters its mapped instances."""
     which = {"run": run_row.id, "task_id": task, "map_index": index}
     with visit.database.read() as conn:
         version, statuses = version_and_statuses(conn, stored, run_row)
@@ -71,12 +113,17 @@ def one_task(
             "attempt": tries.get(attempt or max(tries, default=0)),
             "xcoms": query_page(conn, xcoms, visit.page("xcoms"), XCOMS),
             "stale": staleness.of_runs(visit.intervals(conn), [run_row]).get(run_row.id),
+            "history": task_history.load(conn, run_row, task, index),
+            "names": _instance_names(conn, run_row.id, task, [] if is_whole else [index]),
         }
+        context |= _marks(conn, run_row.id, task, index, visit.page("marks"))
         if is_whole and status.instances:
             query = select(*TASK_COLUMNS).filter_by(run=run_row.id, task_id=task, dormant=False)
             query = query.where(s.tasks.c.map_index >= 0).order_by(s.tasks.c.map_index)
             query = query.filter_by(state=state) if state else query
-            context["instances"] = query_page(conn, query, visit.page(), INSTANCES)
+            context["instances"] = page = query_page(conn, query, visit.page(), INSTANCES)
+            indexes = [each.map_index for each in page.rows]
+            context["names"] = _instance_names(conn, run_row.id, task, indexes)
     if row and (prompt := open_prompt(row.state, row.wait)):
         context["asks"] = approvals.described(run_row.dag_id, run_row.run_id, task, index, prompt)
     if is_whole and status.state not in (TaskState.SUCCESS, TaskState.FAILED, TaskState.RUNNING):
@@ -84,8 +131,43 @@ def one_task(
         context["reasons"] = reasons_page(visit, run_row, task, size)
     if shown := context["attempt"]:
         log = logs.LogReader(visit.installation, run_row, task, index, shown.try_number)
-        context["log"] = log_window.read(log, offset)
+        context |= place.read(log)
+        context["file_name"] = log_file_name(run_row, task, index, shown.try_number)
+    context |= {"newest_try": max(tries, default=0), "place": place}
     return visit.show("task", **context, run=run_row, index=index, zone=zone_of(stored))
+
+
+def _instance_names(
+    conn: Connection, run: int, task_id: str, indexes: Sequence[int]
+) -> dict[int, str]:
+    """Return, by map index, the names that `map_index_template` has given these instances."""
+    query = select(s.xcoms.c.map_index, s.xcoms.c.value).where(_LENGTH <= _SHORT)
+    query = query.filter_by(run=run, task_id=task_id, key="rendered_map_index")
+    rows = conn.execute(query.where(among(conn, s.xcoms.c.map_index, indexes))) if indexes else ()
+    return {index: str(json.loads(value))[:_NAME_LENGTH] for index, value in rows}
+
+
+def _marks(conn: Connection, run: int, task_id: str, index: int, page: int) -> Context:
+    """Return what people have done to a task, or to its whole run, newest first."""
+    mark = s.marks.c
+    query = select(s.marks).filter_by(run=run).order_by(mark.id.desc())
+    query = query.where(or_(mark.task_id == task_id, mark.task_id.is_(None)))
+    if index != UNMAPPED:
+        query = query.where(func.coalesce(mark.map_index, index) == index)
+    clears = query.with_only_columns(mark.id).where(mark.action == "clear")
+    newest: AnyRow | None = conn.execute(query.limit(1)).first()
+    return {
+        "marks": query_page(conn, query, page, MARKS),
+        "newest_mark": newest,
+        "last_clear": newest and conn.scalar(clears.limit(1)),
+    }
+
+
+def log_file_name(run: RunRow, task_id: str, index: int, try_number: int) -> str:
+    """Return the name under which a try's log is downloaded, which any system can store."""
+    ids = (re.sub(r"[^\w.+-]+", "_", id_).lstrip(".") for id_ in (run.dag_id, run.run_id, task_id))
+    parts = [filters.fitted(id_, 60 if id_.isascii() else 20) for id_ in ids]
+    return "-".join([*parts, *([str(index)] if index >= 0 else []), f"try-{try_number}.log"])
 
 
 @router.get("/log")

@@ -1,0 +1,134 @@
+"""A task's page in a browser: its log, its history, its marks and its instances."""
+
+from datetime import timedelta
+
+from playwright.sync_api import expect
+
+from dag_parser.spec.attempt import Usage
+from scheduler.actions.logs import LogReader
+from scheduler.rules.requests import Clear, Mark
+
+FILLER = "".join(f"line {n} of the usual output\n" for n in range(4_000))  # more than a window
+TRACEBACK = "Traceback (most recent call last):\nValueError: no <b>rows</b>\n"
+
+
+def write_log(rig, try_number, text):
+    path = LogReader(rig.installation, rig.run_row(), "t", -1, try_number).path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write(text)
+
+
+def test_a_log_is_searched_and_downloaded_and_a_clear_shows_the_new_try(pages, rig):
+    rig.define('with DAG("d"): op()')
+    rig.trigger()
+    write_log(rig, 1, f"a Needle\n{FILLER}{TRACEBACK}{FILLER}needle, \x1b[1mNEE\x1b[0mDLE\n")
+    rig.end(state="failed", error="no rows")
+    page = pages.open("/task", dag="d", run="latest", task="t")
+    log, current = page.locator(".log"), page.locator("mark.current")
+    assert "Traceback" not in log.inner_text()
+
+    pages.press("First error", "link")
+    expect(page.locator("mark.error")).to_have_text("Traceback (most recent call last):")
+    expect(page.locator("mark.error")).to_be_in_viewport()
+    expect(log).to_contain_text("no <b>rows</b>")
+
+    search = page.get_by_label("Search the whole log")
+    search.fill(" needle ")
+    for step, count, text in [
+        (lambda: None, "1 of 3", "Needle"),
+        (lambda: search.press("Enter"), "2 of 3", "needle"),
+        (lambda: pages.press("Next match", "link"), "3 of 3", "NEEDLE"),
+        (lambda: pages.press("Next match", "link"), "1 of 3", "Needle"),
+        (lambda: pages.press("Previous match", "link"), "3 of 3", "NEEDLE"),
+    ]:
+        step()
+        expect(page.locator("#matches")).to_contain_text(count)
+        expect(current).to_have_text(text)
+        expect(current).to_be_in_viewport()
+    expect(page.locator("mark.match")).to_have_text(["needle"])
+    for typed, answer in ("x" * 201, "at most 200 characters"), (".*", "No match"):
+        search.fill(typed)
+        expect(page.locator("#matches")).to_contain_text(answer)
+
+    with page.expect_download() as download:
+        pages.press("Download", "link")
+    run_id = rig.run_row().run_id.replace(":", "_")
+    assert download.value.suggested_filename == f"d-{run_id}-t-try-1.log"
+
+    # A clear, while scrolled up.
+    pages.open("/task", dag="d", run="latest", task="t")
+    log.evaluate("(box) => { box.scrollTop = 0; }")
+    rig.edit(Clear, task_ids=("t",))
+    write_log(rig, 2, f"{FILLER}second try\n")
+    pages.update()
+    expect(log).to_contain_text("second try")
+
+    # Within one try, the lines that are being read stay.
+    log.evaluate("(box) => { box.scrollTop = 0; }")
+    write_log(rig, 2, f"{FILLER}later\n")
+    pages.update()
+    assert log.inner_text().endswith("second try\n")
+    log.evaluate("(box) => { box.scrollTop = box.scrollHeight; }")
+    pages.update()
+    expect(log).to_contain_text("later")
+    rig.end()
+
+    # A clear, on an older try.
+    pages.press("Try 1", "link")
+    expect(page.locator("#older")).to_contain_text("This is try 1, which ended as failed.")
+    rig.edit(Clear, task_ids=("t",))
+    write_log(rig, 3, "third try\n")
+    pages.update()
+    expect(log).to_have_text("third try\n")
+    pages.press("First error", "link")
+    expect(page.locator("#no-error")).to_be_visible()
+
+
+def test_a_task_shows_that_it_is_getting_slower_and_who_marked_it(pages, rig):
+    rig.define('with DAG("d"): op()')
+    for day, seconds in enumerate([10, 11, 12, 30, 31, 32, 1], 1):
+        rig.trigger(logical_date=f"2025-01-0{day}")
+        rig.jump(timedelta(seconds=seconds))
+        rig.end(state="failed" if day == 7 else "success", usage=Usage(2**26, 1.0))
+    rig.edit(Mark, task_ids=("t",), state="success", note="loaded <by> hand")
+    page = pages.open("/task", dag="d", run="latest", task="t")
+    expect(page.locator("#durations header")).to_contain_text(
+        "slower 31s in the last 3, 11s before"
+    )
+    expect(page.locator("#memory header")).to_contain_text("steady 64 MiB")
+    expect(page.locator("#durations [aria-current]")).to_contain_text("01-07 00:00: 1.0s, failed")
+    expect(page.locator("#marked")).to_contain_text("Marked success by ann")
+    expect(page.locator("#marked")).to_contain_text("loaded <by> hand")
+    expect(page.locator("#marks")).to_contain_text("loaded <by> hand")
+    expect(page.get_by_role("link", name="Next run")).to_be_disabled()
+
+    for name, day in (
+        ("← Previous run", 6),
+        ("2025-01-02 00:00: 11s, success", 2),
+        ("Next run →", 3),
+    ):
+        pages.press(name, "link")
+        expect(page.locator("h1")).to_contain_text(f"2025-01-0{day}")
+    expect(page.locator("#marked, #marks")).to_have_count(0)
+
+
+def test_instances_have_their_names_and_a_next_page_starts_at_its_top(pages, rig):
+    rig.define("""
+        with DAG("d"):
+            BashOperator.partial(task_id="t").expand(bash_command=["true"])
+    """)
+    rig.trigger(logical_date="2025-01-01")
+    rig.end(items=("0",))
+    rig.end()
+    rig.trigger(logical_date="2025-01-02")
+    rig.end(items=tuple(map(str, range(150))))
+    rig.end(count=2, xcoms={"rendered_map_index": '"<Paris>"'})
+    page = pages.open("/task", dag="d", run="latest", task="t")
+    pages.press("Next", "link")
+    expect(page.get_by_role("link", name="Index 100", exact=True)).to_be_in_viewport()
+    pages.press("Previous", "link")
+    pages.press("<Paris> [1]", "link")
+    expect(page.locator("h1")).to_contain_text("<Paris> [1]")
+    pages.press("← Previous run", "link")  # which has no such instance
+    expect(page.locator("#instances")).to_contain_text("1 instance")
