@@ -58,6 +58,13 @@ class Usage(Struct, frozen=True, array_like=True):
         return Usage(peak, round(self.cpu_seconds + earlier.cpu_seconds, 3))
 
 
+class Phase(Struct, frozen=True, array_like=True):
+    """A part of a try, which lasts until the next. The last four kinds are waits without a slot."""
+
+    kind: Literal["queued", "running", "deferred", "rescheduled", "approval", "run"]
+    since: datetime
+
+
 class Wait(Struct, frozen=True, omit_defaults=True):
     """A task's request to give up its slot until the first of these things happens.
 
@@ -73,6 +80,7 @@ class Wait(Struct, frozen=True, omit_defaults=True):
     lacked_run: tuple[str, datetime] | None = None  # a DAG and a date, for `why` to follow
     prompt: ApprovalPrompt | None = None  # a person's answer to this
     usage: Usage | None = None  # set by the scheduler: that of the try so far
+    phases: tuple[Phase, ...] = ()  # set by the scheduler: those of the try, up to this wait
 
 
 class ClassName(Struct, frozen=True, array_like=True):

@@ -11,6 +11,7 @@ down_revision = "0005"
 
 def upgrade() -> None:
     _name_people()
+    _time_waits()
 
 
 def _name_people() -> None:
@@ -50,3 +51,10 @@ def _name_people() -> None:
             )
             op.execute(moved)
         op.execute(keys.delete().where(own))
+
+
+def _time_waits() -> None:
+    """Record how long each try is queued, and when it waits without a slot."""
+    for table in ("tasks", "attempts"):
+        op.add_column(table, sa.Column("queued_at", sa.DateTime(timezone=True), nullable=True))
+    op.add_column("attempts", sa.Column("phases", sa.Text(), nullable=True))

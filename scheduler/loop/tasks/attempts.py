@@ -13,7 +13,7 @@ from scheduler.loop.tasks import wait_encryption
 from scheduler.loop.tasks.slots import Slot
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.states import TASK_FINISHED, Outcome, TaskState
-from scheduler.rules.tasks import nested_mapping, teardowns
+from scheduler.rules.tasks import nested_mapping, phases, teardowns
 from scheduler.rules.tasks.progress import NOTHING_TO_MAP_OVER
 from scheduler.rules.tasks.retries import after_attempt, earlier_tries
 from scheduler.store.db import schema
@@ -28,6 +28,7 @@ _WARMED_CONSUMERS = 4
 def begin(tx: Transaction, slot: Slot, ti: TaskInstance, last_write: int) -> None:
     """Record that the slot's process runs the task, and give that process its assignment."""
     run, task, place = ti.run, ti.task, slot.place
+    queued_at = task.queued_at
     run.progress.move(task, TaskState.RUNNING, tx.now)
     if task.wait is None:  # a new try, and not one that resumes
         kept_xcoms = task.failures and (ti.spec.is_setup or "retry" in ti.spec.callbacks)
@@ -43,7 +44,11 @@ def begin(tx: Transaction, slot: Slot, ti: TaskInstance, last_write: int) -> Non
     slot.attempt.worker, slot.attempt.supervisor = place.worker, place.supervisor
     slot.attempt.version_id = run.row.version_id
     slot.assignment, slot.timeout = wait_encryption.decrypted_assignment(tx, ti), ti.spec.timeout
-    _set_usage(slot.attempt, wait.usage if (wait := ti.wait) else None)
+    if wait := ti.wait:
+        _set_usage(slot.attempt, wait.usage)
+        slot.attempt.phases = phases.as_text(phases.resumed(wait, queued_at, tx.now))
+    else:
+        slot.attempt.queued_at = queued_at
     tx.changes.put(schema.attempts, as_row(slot.attempt))
     if ti.spec.max_memory is not None:
         slot.assignment = structs.replace(slot.assignment, max_memory=ti.spec.max_memory)
@@ -81,6 +86,10 @@ def conclude(p: Pass, ti: TaskInstance, attempt: AttemptRow, result: Result) -> 
     earlier = wait.usage if (wait := ti.wait) else None
     usage = result.usage.after(earlier) if result.usage else earlier
     _set_usage(attempt, usage)
+    if wait := result.wait:
+        so_far = phases.of_try(attempt.phases, attempt.queued_at, attempt.started_at)
+        wait = structs.replace(wait, usage=usage, phases=phases.paused(so_far, wait, p.now))
+        attempt.queued_at, attempt.phases = None, phases.as_text(wait.phases)
     _close(p, attempt, result.state, result.error)
     p.state.mark_run_dirty(run)
     if result.state == "success" and run.progress.expands(task):
@@ -109,8 +118,8 @@ def conclude(p: Pass, ti: TaskInstance, attempt: AttemptRow, result: Result) -> 
     elif delay is not None:
         task.due_at = p.now + delay
         p.state.timers.set(task.due_at, ti)
-    elif result.wait:
-        p.waits.begin(p, ti, structs.replace(result.wait, usage=usage))
+    elif wait:
+        p.waits.begin(p, ti, wait)
     elif state == TaskState.SUCCESS:
         publishing.task_succeeded(p, ti, result.events)
         if result.skips:

@@ -59,6 +59,7 @@ class Task:
     # Of a teardown: a setup has succeeded or been cut off since it last passed. Clears keep this.
     teardown_due: bool = False
     last_write: int | None = None  # the id of the newest late write when it started, or was marked
+    queued_at: datetime | None = None  # only while it is queued
 
     @property
     def has_begun(self) -> bool:
@@ -165,6 +166,7 @@ class RunProgress:
             self._states[state] += 1
             task.state = state
         task.due_at, task.was_stopped = None, False
+        task.queued_at = now if state == TaskState.QUEUED else None
         task.ended_at = now if state in TASK_FINISHED else None
         self.changed[task] = None
         self.awaiting_past.pop(task, None)

@@ -296,6 +296,7 @@ tasks = Table(
     _flag("was_stopped"),
     _flag("teardown_due"),
     Column("last_write", BigInteger),
+    Column("queued_at", Instant),
 )
 
 attempts = Table(
@@ -316,6 +317,8 @@ attempts = Table(
     Column("version_id", Id),  # of its code, which it keeps if its run is cleared onto another
     Column("peak_memory", BigInteger),  # in bytes. Both are known once a process has ended
     Column("cpu_seconds", Double),
+    Column("queued_at", Instant),  # if the try has never given up its slot to wait
+    Column("phases", Text),  # if it has: a JSON list of `Phase`
 )
 
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))

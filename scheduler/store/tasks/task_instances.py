@@ -35,6 +35,8 @@ class AttemptRow:
     version_id: int | None = None
     peak_memory: int | None = None
     cpu_seconds: float | None = None
+    queued_at: datetime | None = None
+    phases: str | None = None
 
 
 _TASK_COLUMNS = [field.name for field in fields(Task)]
