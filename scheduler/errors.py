@@ -9,3 +9,7 @@ class UserError(ErrorWithArguments):
     If the API can give the error, name its arguments as parts of their own:
     `UserError("Narrow ", Argument("--from"), " and ", Argument("--to"), ".")`.
     """
+
+
+class Conflict(UserError):
+    """Things have changed since the caller looked, so nothing was done. Its status is 409."""

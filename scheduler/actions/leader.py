@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
-from scheduler.rules.requests import AnyRequest
+from scheduler.rules.requests import Answer, AnyRequest
 from scheduler.store.db import stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.leadership import inbox, stalls
@@ -30,13 +30,18 @@ SLOW_SECONDS = 10
 
 def ask(installation: Installation, request: AnyRequest) -> Any:
     """Post a request, and return its answer. With no leader, take the lead to answer it."""
+    return ask_all(installation, [request])[0].result()
+
+
+def ask_all(installation: Installation, requests: Sequence[AnyRequest]) -> list[Answer]:
+    """Post requests together, and return their answers in the same order."""
     from scheduler.loop.leadership.candidacy import candidate
 
     database, lead = installation.database, candidate(installation.database, "command")
     # This comes first, since on SQLite a stalled pass blocks every write.
     is_stalled = _warn_of_stall(installation)
     with database.write() as conn:
-        request_id = installation.post(conn, request, awaited=True)
+        ids = [installation.post(conn, request, awaited=True) for request in requests]
     began = claim_at = time.monotonic()
     pause, warned = 0.002, False
     while True:
@@ -46,8 +51,8 @@ def ask(installation: Installation, request: AnyRequest) -> Any:
             if lead.acquire():
                 _answer_inbox(installation, lead)
         with database.read() as conn:
-            answer = inbox.answer_to(conn, request_id)
-        if answer:
+            answers = inbox.answers_to(conn, ids)
+        if len(answers) == len(ids):
             break
         if not warned and time.monotonic() - began > SLOW_SECONDS and lead.incumbent:
             warned = True
@@ -55,8 +60,9 @@ def ask(installation: Installation, request: AnyRequest) -> Any:
         time.sleep(pause)
         pause = min(pause * 1.5, POLL_SECONDS)
     with database.write() as conn:
-        inbox.forget(conn, request_id)
-    return answer.result()
+        for request_id in ids:
+            inbox.forget(conn, request_id)
+    return [answers[request_id] for request_id in ids]
 
 
 def _answer_inbox(installation: Installation, lead: Leadership) -> None:

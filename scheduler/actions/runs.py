@@ -8,6 +8,8 @@ from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, cast
 
+from msgspec import structs
+
 from dag_parser.spec.dag import DagSettings, partition_label
 from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.spec.limits import MAX_CONF_BYTES
@@ -29,6 +31,7 @@ from scheduler.actions.results import (
     from_attributes,
     with_remarks,
 )
+from scheduler.actions.run_filter import TypedFilter
 from scheduler.errors import UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
@@ -36,7 +39,7 @@ from scheduler.rules.access.grants import SYSTEM
 from scheduler.rules.datasets.partitioning import partitioning_of
 from scheduler.rules.intervals.staleness import PAST, IntervalState, looks_at_past
 from scheduler.rules.reasons import command
-from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
+from scheduler.rules.requests import Cancel, Clear, Edit, Mark, StartRun
 from scheduler.rules.runs.params import check_in_command
 from scheduler.rules.states import Outcome, RunState, RunType, TaskState
 from scheduler.rules.tasks.clear_and_mark import to_clear
@@ -52,6 +55,8 @@ from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 
 log = logging.getLogger("dagbeat")
+
+MakeEdit = Callable[..., Edit]  # given a DAG's id, the id of a run's row, and who asks
 
 
 class RunSummary(Result):
@@ -171,11 +176,16 @@ def require(installation: Installation, dag: StoredDag, name: str) -> RunRow:
 
 
 def listing(
-    installation: Installation, dag_id: str | None, states: Collection[str], limit: int | None
+    installation: Installation,
+    dag_id: str | None,
+    states: Collection[str],
+    limit: int | None,
+    **more: Any,
 ) -> list[RunSummary]:
-    """Return the newest runs, oldest first. No `states` means any state."""
+    """Return the newest runs, oldest first. `more` are the other fields of a `TypedFilter`."""
+    chosen = TypedFilter(dag_id, states, **more).parse(installation)
     with installation.database.read() as conn:
-        rows = dag_runs.newest(conn, dag_id, states=states, limit=limit)
+        rows = dag_runs.matching(conn, chosen, limit)
     return summaries(installation, rows)
 
 
@@ -285,28 +295,52 @@ def trigger(
     return leader.ask(installation, request), remarks
 
 
-def edit(
-    installation: Installation,
-    dag: StoredDag,
-    run: RunRow,
-    make: Callable[..., Cancel | Clear | Mark],
-    tasks: Collection[str] = (),
-) -> RunDetails | Cleared:
-    """Cancel, clear or mark a run, and describe it. `make(dag_id, run, by)` builds the request."""
-    if tasks:
-        progress = progress_of(installation, dag, run)
-        make = partial(make, task_ids=tuple(task_id_in(progress, name) for name in tasks))
-    request, task = make(run.dag_id, run.id, whoami()), Argument("--task", "task_ids")
-    if not isinstance(request, Cancel):
-        if request.map_indexes and not request.task_ids:
-            index = Argument("--map-index")
-            raise UserError(index, " needs ", task, ", to say whose instance it is.")
-        rights.check_rerun(installation, dag.head, run)
+def check_options(make: MakeEdit) -> Edit:
+    """Refuse options that do not go together. Return the request, for no run in particular."""
+    request, task = make("", 0, whoami()), Argument("--task", "task_ids")
+    if not isinstance(request, Cancel) and request.map_indexes and not request.task_ids:
+        raise UserError(Argument("--map-index"), " needs ", task, ", to say whose instance it is.")
     if isinstance(request, Mark) and request.task_ids and not request.teardown:
         flag = Argument("--no-teardown", "teardown: false")
         raise UserError(flag, " has no effect with ", task, ", which does not stop the run.")
+    return request
+
+
+def request_for(
+    installation: Installation,
+    dag: StoredDag,
+    run: RunRow,
+    make: MakeEdit,
+    load_progress: Callable[[], RunProgress],
+) -> Edit:
+    """Return the request that edits this run, if the caller has the right to make it."""
+    request = make(run.dag_id, run.id, whoami())
+    if isinstance(request, Cancel):
+        return request
+    rights.check_rerun(installation, dag.head, run)
+    if not request.task_ids:
+        return request
+    names = map(partial(task_id_in, load_progress()), request.task_ids)
+    return structs.replace(request, task_ids=tuple(names))
+
+
+def version_after(dag: StoredDag, run: RunRow, request: Edit) -> int:
+    """Return the id of the version that a run has after an edit."""
+    if not isinstance(request, Clear):
+        return run.version_id or dag.version_id
+    own = (run.first_version_id or run.version_id) if request.same_code else None
+    return own or dag.version_id
+
+
+def edit(
+    installation: Installation, dag: StoredDag, run: RunRow, make: MakeEdit
+) -> RunDetails | Cleared:
+    """Cancel, clear or mark a run, and describe it."""
+    check_options(make)
+    load_progress = partial(progress_of, installation, dag, run)
+    request = request_for(installation, dag, run, make, load_progress)
     # Before the clear, since the runs that its writes start would look like earlier readers.
-    remarks = _left_stale(installation, dag, run, request) if isinstance(request, Clear) else []
+    remarks = left_stale(installation, dag, run, request) if isinstance(request, Clear) else []
     leader.ask(installation, request)
     described = details(installation, dag, run.id)
     if isinstance(request, Clear):
@@ -317,14 +351,13 @@ def edit(
     return described
 
 
-def _left_stale(
+def left_stale(
     installation: Installation, dag: StoredDag, run: RunRow, request: Clear
 ) -> list[str]:
     """Say what will be stale once the tasks that the request clears have written again."""
-    own_version = (run.first_version_id or run.version_id) if request.same_code else None
     with installation.database.read() as conn:
         stored = StoredState(conn, installation.clock.now())
-        graph = stored.graph(own_version or dag.version_id)
+        graph = stored.graph(version_after(dag, run, request))
         progress = RunProgress(graph, task_instances.load_tasks(conn, [run.id])[run.id])
         try:
             task_ids = {task.task_id for task in to_clear(progress, request).tasks(progress)}

@@ -43,7 +43,7 @@ def read_inbox(p: Pass) -> bool:
                 p.faults.failed_requests.refuse_repeat(posted.request, p.now)
             return Answer(_grant(p, posted))
         except UserError as refusal:
-            return Answer(refusal=str(refusal), parts=refusal.args)
+            return Answer.refusing(refusal)
 
     def refuse(posted: InboxRequest, reason: str) -> Answer:
         if posted.request and posted.awaited and posted.id not in p.faults.cleanups:

@@ -13,7 +13,7 @@ from dag_parser.spec.demand import StandingDemand, WindowSpec
 from dag_parser.spec.errors import Argument
 from dag_parser.spec.triggers import AnyTrigger
 from dag_parser.spec.variables import StoredName
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.rules.backfills import Plan
 
 
@@ -84,6 +84,7 @@ class Cancel(RunRequest, frozen=True):
     """Cancel a run."""
 
     teardown: bool = True
+    fingerprint: str | None = None  # of the previewed plan; any other is refused
 
 
 class Clear(RunRequest, frozen=True):
@@ -94,6 +95,7 @@ class Clear(RunRequest, frozen=True):
     failed: bool = False
     same_code: bool = False
     map_indexes: tuple[int, ...] = ()  # of each of those tasks; if empty, all
+    fingerprint: str | None = None
 
 
 class Mark(RunRequest, frozen=True):
@@ -105,6 +107,15 @@ class Mark(RunRequest, frozen=True):
     events: bool = True
     map_indexes: tuple[int, ...] = ()
     teardown: bool = True
+    fingerprint: str | None = None
+
+    @property
+    def emits(self) -> bool:
+        """Whether the marked tasks emit their outlets."""
+        return self.state == "success" and self.events
+
+
+Edit = Cancel | Clear | Mark
 
 
 class AnswerApproval(RunRequest, frozen=True, tag="Respond"):
@@ -291,9 +302,15 @@ class Answer(Struct, frozen=True):
     value: Any = None
     refusal: str | None = None
     parts: tuple[str | Argument, ...] = ()  # of the refusal, as a `UserError` takes them
+    is_conflict: bool = False
+
+    @classmethod
+    def refusing(cls, error: UserError) -> "Answer":
+        """Return the answer whose `result` raises this error."""
+        return cls(refusal=str(error), parts=error.args, is_conflict=isinstance(error, Conflict))
 
     def result(self) -> Any:
         """Return the value, or raise the refusal."""
         if self.refusal:
-            raise UserError(*self.parts or [self.refusal])
+            raise (Conflict if self.is_conflict else UserError)(*self.parts or [self.refusal])
         return self.value

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from dag_parser.spec.errors import DefinitionError, ErrorWithArguments
 from scheduler.actions.access.caller import Forbidden
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.store.db.database import OUTAGE
 
 log = logging.getLogger("dagbeat")
@@ -71,4 +71,6 @@ def _as_http(error: Exception) -> HTTPException:
     if isinstance(error, DATABASE_AWAY):
         log.warning("A request found the database away (%s).", type(error).__name__)
         return HTTPException(503, "The database is away. Try again.", {"Retry-After": "5"})
+    if isinstance(error, Conflict):
+        return HTTPException(409, message_of(error))
     return HTTPException(403 if isinstance(error, Forbidden) else 400, message_of(error))

@@ -575,8 +575,9 @@ class History:
         names = [spec.task_id for spec in self.evidence.spec(version).tasks]
         with self._command():
             row = runs.reload(self._installation, run.id)
-            chosen = () if task is None else [names[task % len(names)]]
-            runs.edit(self._installation, self._dag(dag_id), row, make, chosen)
+            if task is not None:
+                make = partial(make, task_ids=(names[task % len(names)],))
+            runs.edit(self._installation, self._dag(dag_id), row, make)
 
     def _serve(self):
         if not self._serves:

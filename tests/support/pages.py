@@ -49,7 +49,7 @@ def served(rig):
     with (
         socket.create_server(("127.0.0.1", 0)) as listening,
         mock.patch.object(rig, "step", step_in_turn),
-        mock.patch.object(leader, "ask", lambda _, request: rig.ask(request)),
+        mock.patch.object(leader, "ask_all", lambda _, requests: rig.ask_all(requests)),
     ):
         thread = threading.Thread(target=server.run, args=([listening],))
         thread.start()

@@ -175,12 +175,14 @@ class Rig:
             self.end()
 
     def ask(self, request):
+        return self.ask_all([request])[0].result()
+
+    def ask_all(self, requests):
         with self.database.write() as conn:
-            id_ = inbox.post(self.database, conn, request, self.clock.now(), awaited=True)
+            ids = [self.installation.post(conn, request, awaited=True) for request in requests]
         self.step()
         with self.database.read() as conn:
-            answer = inbox.answer_to(conn, id_)
-        return answer.result()
+            return [inbox.answer_to(conn, id_) for id_ in ids]
 
     def dag(self, dag_id="d"):
         return dags.require(self.installation, dag_id)

@@ -3,8 +3,9 @@
 import click
 
 from scheduler.cli import options, output
-from scheduler.cli.commands.runs import remark_if_no_scheduler, run_arguments
 from scheduler.cli.options import Group
+from scheduler.cli.run_filters import run_arguments
+from scheduler.cli.run_output import remark_if_no_scheduler
 
 
 @click.group(cls=Group)

@@ -13,9 +13,9 @@ import click
 
 from scheduler.cli import options, output, process_options
 from scheduler.cli.commands import ingest, versions
-from scheduler.cli.commands.runs import remark_if_no_scheduler, show_run, task_name
 from scheduler.cli.options import Group
 from scheduler.cli.output import format_time
+from scheduler.cli.run_output import remark_if_no_scheduler, show_run, task_name
 from scheduler.errors import UserError
 from scheduler.rules.reasons import counted
 

@@ -9,6 +9,7 @@ from scheduler.loop.state import Run, TaskInstance
 from scheduler.loop.tasks import attempts
 from scheduler.rules.states import RunState, TaskState
 from scheduler.rules.tasks import teardowns
+from scheduler.rules.tasks.clear_and_mark import ForcedEnd
 
 
 def advance_and_publish(p: Pass) -> None:
@@ -74,7 +75,7 @@ def fail_run(p: Pass, run: Run, reason: str) -> None:
     stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=not was_stopped)
     clearing.force(p, run, [t for t in stopped if t.started_at], TaskState.FAILED, reason)
     unstarted = [task for task in stopped if not task.started_at]
-    clearing.stop(p, run, unstarted, clearing.ForcedEnd(TaskState.CANCELLED, reason))
+    clearing.stop(p, run, unstarted, ForcedEnd(TaskState.CANCELLED, reason))
     lifecycle.stop(p, run, RunState.FAILED, reason)
     if not was_stopped:
         lifecycle.after_own_end(p, run)

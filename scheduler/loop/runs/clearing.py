@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import islice
 
 import msgspec
-from msgspec import Struct
 
 from dag_parser.spec.code import Pin
 from scheduler.loop import budget
@@ -13,11 +12,10 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, TaskInstance
 from scheduler.loop.tasks import attempts
 from scheduler.rules.requests import Clear
-from scheduler.rules.states import TASK_FINISHED, TaskState
+from scheduler.rules.states import TaskState
 from scheduler.rules.tasks import clear_and_mark, nested_mapping, teardowns
-from scheduler.rules.tasks.clear_and_mark import Clearing
-from scheduler.rules.tasks.graph import Graph
-from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Task
+from scheduler.rules.tasks.clear_and_mark import Clearing, ForcedEnd, can_end_later
+from scheduler.rules.tasks.progress import Task
 from scheduler.store.tasks import task_instances
 
 
@@ -28,15 +26,9 @@ def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
     """
     graph, code = p.version(pin)
     row, reason = run.row, f"cleared by {request.by}"
-    progress = RunProgress(graph, [*run.progress, *run.progress.dormant.values()])
-    clearing = clear_and_mark.to_clear(progress, request)
+    progress, clearing, gone = clear_and_mark.to_clear_on(graph, run.progress, request)
     if request.failed and not any(clearing):
         return []
-    if reshaped := _reshaped(run.progress, graph):
-        clearing = clearing._replace(whole=[*dict.fromkeys([*clearing.whole, *reshaped])])
-    gone = [
-        t for t in run.progress if t.task_id not in graph.tasks and t.state not in TASK_FINISHED
-    ]
     force(p, run, gone, TaskState.CANCELLED, reason)
     p.save_tasks(run)
     run.progress, run.code = progress, code
@@ -44,22 +36,6 @@ def reset_tasks(p: Pass, run: Run, request: Clear, pin: Pin) -> list[Task]:
         row.first_version_id, row.first_snapshot = row.version_id, row.snapshot
     row.version_id, row.snapshot = pin
     return reset(p, run, clearing, reason)
-
-
-def _reshaped(progress: RunProgress, new: Graph) -> list[str]:
-    """Return the unfinished tasks that the new code maps differently, which must begin again."""
-
-    def shape(graph: Graph, task_id: str) -> object:
-        return graph.tasks[task_id].mapped, graph.levels.get(task_id)
-
-    return [
-        task.task_id
-        for task in (progress if progress.graph is not new else ())
-        if task.state not in TASK_FINISHED
-        and (task.state != TaskState.PENDING or task.map_index != UNMAPPED)
-        and task.task_id in new.tasks
-        and shape(progress.graph, task.task_id) != shape(new, task.task_id)
-    ]
 
 
 def reset(p: Pass, run: Run, clearing: Clearing, reason: str) -> list[Task]:
@@ -103,19 +79,11 @@ def _is_between_tries(task: Task) -> bool:
     return task.has_begun and task.state != TaskState.RUNNING and not task.wait
 
 
-class ForcedEnd(Struct, frozen=True):
-    """How tasks are made to end. A run's row keeps it for those that one pass had no room for."""
-
-    state: TaskState
-    reason: str
-    emits: bool = False  # whether they emit their outlets
-
-
 def stop(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:
     """End the tasks of a run that is being stopped. If very many, the idle ones end later."""
     if len(tasks) > budget.TASKS:
         run.row.remainder = msgspec.json.encode(how).decode()
-        tasks = [task for task in tasks if not _can_wait(run, task)]
+        tasks = [task for task in tasks if not can_end_later(run.progress, task)]
     end(p, run, tasks, how)
 
 
@@ -123,7 +91,7 @@ def go_on_stopping(p: Pass, run: Run, most: int | None = None) -> int:
     """End up to `most` of the tasks that `stop` has left for later, and return how many."""
     if run.row.remainder is None:
         return 0
-    tasks = list(islice((task for task in run.progress if _can_wait(run, task)), most))
+    tasks = list(islice((t for t in run.progress if can_end_later(run.progress, t)), most))
     end(p, run, tasks, msgspec.json.decode(run.row.remainder, type=ForcedEnd))
     p.save_tasks(run)
     if len(tasks) != most:
@@ -137,11 +105,6 @@ def catch_up(p: Pass, run: Run) -> None:
     run.progress.go_on_expanding(p.now)
     p.save_tasks(run)
     go_on_stopping(p, run)
-
-
-def _can_wait(run: Run, task: Task) -> bool:
-    is_idle = task.started_at is None and task.state not in TASK_FINISHED
-    return is_idle and not run.progress.graph.tasks[task.task_id].is_teardown
 
 
 def end(p: Pass, run: Run, tasks: Sequence[Task], how: ForcedEnd) -> None:

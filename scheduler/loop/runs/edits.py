@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 
 from dag_parser.spec.attempt import ApprovalResponse, WaitEvent, json_text
-from dag_parser.spec.errors import Argument
-from scheduler.errors import UserError
+from dag_parser.spec.code import Pin
+from scheduler.errors import Conflict, UserError
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import advancing, clearing, lifecycle
-from scheduler.loop.runs.clearing import ForcedEnd
 from scheduler.loop.state import Dag, Run, TaskInstance
 from scheduler.loop.tasks.slots import Slots
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.containment import Owner
 from scheduler.rules.reasons import command
-from scheduler.rules.requests import AnswerApproval, Cancel, Clear, Mark, RunRequest
-from scheduler.rules.states import TASK_FINISHED, RunState, TaskState
-from scheduler.rules.tasks import approvals, clear_and_mark, teardowns
-from scheduler.rules.tasks.progress import Task
+from scheduler.rules.requests import AnswerApproval, Cancel, Clear, Edit, Mark, RunRequest
+from scheduler.rules.runs import edit_plans
+from scheduler.rules.states import RunState, TaskState
+from scheduler.rules.tasks import approvals, clear_and_mark
+from scheduler.rules.tasks.clear_and_mark import ForcedEnd
 from scheduler.store.access import audit
 from scheduler.store.runs import dag_runs
 from scheduler.store.tasks import task_instances
@@ -26,21 +26,12 @@ _NO_TEARDOWN = "without teardowns"
 
 def cancel(p: Pass, request: Cancel) -> None:
     """Cancel an unfinished run. Its teardowns still run, unless the request says otherwise."""
-    _cancel(p, _load_for_edit(p, request), request)
+    _cancel(p, _load_as_previewed(p, request), request)
 
 
 def _cancel(p: Pass, run: Run, request: Cancel) -> None:
     row, reason = run.row, f"cancelled by {request.by}"
-    if row.ended_at:
-        raise UserError(f"Run {row.run_id} has already ended as {row.state}.")
-    if row.is_tearing_down and request.teardown:
-        raise UserError(
-            f"Run {row.run_id} has been stopped as {row.state}, and only its teardowns are left. "
-            "To end those too, cancel it with ",
-            Argument("--no-teardown", "teardown: false"),
-            ".",
-        )
-    stopped = teardowns.to_stop(run.progress, p.now, spare_teardowns=request.teardown)
+    stopped = clear_and_mark.to_cancel(row, run.progress, request, p.now)
     clearing.stop(p, run, stopped, ForcedEnd(TaskState.CANCELLED, reason))
     p.audit(row.id, None, "cancel", request.by, None if request.teardown else _NO_TEARDOWN)
     if row.is_tearing_down:
@@ -67,18 +58,12 @@ def cancel_all(p: Pass, dag_id: str, ids: Iterable[int], by: str, *, teardown: b
 
 def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
     """Clear tasks of a run. Return the run, and the ids of the tasks that will run again."""
-    run = _load_for_edit(p, request)
+    run = _load_as_previewed(p, request)
     row = run.row
-    if not request.same_code:
-        pin = p.state.current_pin(p.state.dag_of(row))
-    elif row.first_version_id and row.first_snapshot:
-        pin = row.first_version_id, row.first_snapshot
-    else:
-        pin = p.state.pin_of(row)
+    pin = _pin_after(p, run, request)
     version_id = row.version_id
     cleared = clearing.reset_tasks(p, run, request, pin)
-    if request.failed and not cleared:
-        raise UserError(f"Run {row.run_id} has no failed task to clear.")
+    clear_and_mark.check_cleared(row, request, cleared)
     if row.ended_at and not any(task.started_at for task in run.progress):
         row.started_at = None
     if row.version_id != version_id and p.state.is_running(run):
@@ -86,13 +71,14 @@ def clear(p: Pass, request: Clear) -> tuple[Run, list[str]]:
         # They may be waiting under a limit that the new code does not have.
         p.queue.put(*(TaskInstance(run, t) for t in run.progress if t.state == TaskState.QUEUED))
     _audit(p, request, "clear")
-    _continue(p, run, stays_stopped=bool(request.task_ids) and _stays_stopped(run, cleared))
+    is_stopped = bool(request.task_ids) and clear_and_mark.stays_stopped(row, run.progress, cleared)
+    _continue(p, run, stays_stopped=is_stopped)
     return run, sorted({task.task_id for task in cleared})
 
 
 def mark(p: Pass, request: Mark) -> None:
     """Put the named tasks, or else the whole run, in the requested state."""
-    run = _load_for_edit(p, request)
+    run = _load_as_previewed(p, request)
     (_mark_tasks if request.task_ids else _mark_run)(p, run, request)
     _audit(p, request, f"mark {request.state}", request.note)
 
@@ -102,14 +88,10 @@ def _mark_tasks(p: Pass, run: Run, request: Mark) -> None:
     if not marked:  # ending its run again would start whatever follows that again
         return
     clearing.end(p, run, marked, _forced_end(request))
-    released = clear_and_mark.released_by(run.progress, marked)
-    if stays_stopped := _stays_stopped(run, marked):
-        released = [task for task in released if _is_teardown(run, task)]
-    for task in released:
-        run.progress.reset(task, p.now)
-    run.progress.settle(p.now)
-    reason = f"set up again after a mark by {request.by}"
-    clearing.reset(p, run, clear_and_mark.setups_to_repeat(run.progress, released), reason)
+    _, again, stays_stopped = clear_and_mark.release_after_mark(
+        run.row, run.progress, marked, p.now
+    )
+    clearing.reset(p, run, again, f"set up again after a mark by {request.by}")
     _continue(p, run, stays_stopped=stays_stopped)
 
 
@@ -119,8 +101,7 @@ def _mark_run(p: Pass, run: Run, request: Mark) -> None:
     if marked is None:
         return
     p.backfills.reopen(p, row)
-    if outcome == RunState.SUCCESS:  # a teardown that has not run must not look as if it had
-        unrun = {t: None for t in marked if _is_teardown(run, t) and t.state != "failed"}
+    if unrun := clear_and_mark.unrun_teardowns(run.progress, request, marked):
         clearing.force(p, run, list(unrun), TaskState.SKIPPED, _reason(request))
         marked = [task for task in marked if task not in unrun]
     clearing.stop(p, run, marked, _forced_end(request))
@@ -128,23 +109,11 @@ def _mark_run(p: Pass, run: Run, request: Mark) -> None:
 
 
 def _forced_end(request: Mark) -> ForcedEnd:
-    emits = request.state == "success" and request.events
-    return ForcedEnd(TaskState(request.state), _reason(request), emits)
+    return ForcedEnd(TaskState(request.state), _reason(request), request.emits)
 
 
 def _reason(request: Mark) -> str:
     return f"marked {request.state} by {request.by}"
-
-
-def _is_teardown(run: Run, task: Task) -> bool:
-    return run.progress.graph.tasks[task.task_id].is_teardown
-
-
-def _stays_stopped(run: Run, edited: Iterable[Task]) -> bool:
-    """Return whether the run was stopped, and an edit leaves it nothing but teardowns to do."""
-    was_stopped = run.row.is_tearing_down or run.row.error is not None
-    unfinished = (task for task in run.progress if task.state not in TASK_FINISHED)
-    return was_stopped and all(_is_teardown(run, task) for task in (*edited, *unfinished))
 
 
 def answer_approval(p: Pass, request: AnswerApproval) -> None:
@@ -166,6 +135,37 @@ def answer_approval(p: Pass, request: AnswerApproval) -> None:
     what = f"run {run.row.run_id}, task {task.task_id}, {action}: {options}"
     audit.record(p.conn, p.now, request.by, "answer", run.row.dag_id, what)
     advancing.advance_run(p, run)
+
+
+def _pin_after(p: Pass, run: Run, request: Edit) -> Pin:
+    """Return the code that the run has after an edit."""
+    row = run.row
+    if isinstance(request, Clear) and not request.same_code:
+        return p.state.current_pin(p.state.dag_of(row))
+    if isinstance(request, Clear) and row.first_version_id and row.first_snapshot:
+        return row.first_version_id, row.first_snapshot
+    return p.state.pin_of(row)
+
+
+def _load_as_previewed(p: Pass, request: Edit) -> Run:
+    """Load the run, and refuse an edit that would now do something other than its preview said."""
+    run = _load_for_edit(p, request)
+    if request.fingerprint is None:
+        return run
+    row, pin = run.row, _pin_after(p, run, request)
+    p.flush()
+    planned = edit_plans.plan(
+        row,
+        run.progress,
+        request,
+        p.now,
+        own_version=p.state.pin_of(row)[0],
+        code=edit_plans.Code(pin[0], p.version(pin)[0]),
+        earlier_edits=dag_runs.count_edits(p.conn, [row.id])[row.id],
+    )
+    if planned.fingerprint != request.fingerprint:
+        raise Conflict(f"Run {row.run_id} has changed since the preview, so it was left as it is.")
+    return run
 
 
 def _load_for_edit(p: Pass, request: RunRequest) -> Run:

@@ -1,17 +1,42 @@
-"""Decides which tasks a clear or a mark touches."""
+"""Decides which tasks a clear, a mark or a cancel touches."""
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
 
 from dag_parser.spec.errors import Argument
 from scheduler.errors import UserError
 from scheduler.rules.reachability import reachable
-from scheduler.rules.requests import Clear, Mark
+from scheduler.rules.requests import Cancel, Clear, Mark
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.rules.tasks import teardowns
+from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.nested_mapping import first_level_over
 from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Scope, Task
+
+
+class EditedRun(Protocol):
+    """What these rules read of a run's row."""
+
+    run_id: str
+    state: RunState
+    ended_at: datetime | None
+    error: str | None
+    remainder: str | None
+
+    @property
+    def is_tearing_down(self) -> bool:
+        """Whether it has been stopped, and its teardowns still run."""
+
+
+class ForcedEnd(Struct, frozen=True):
+    """How tasks are made to end. A run's row keeps it for those that one pass had no room for."""
+
+    state: TaskState
+    reason: str
+    emits: bool = False  # whether they emit their outlets
 
 
 class Clearing(NamedTuple):
@@ -45,6 +70,73 @@ def to_clear(progress: RunProgress, request: Clear) -> Clearing:
     return _clearing(progress, _with_setups(progress, scopes), scopes)
 
 
+def to_clear_on(
+    graph: Graph, before: RunProgress, request: Clear
+) -> tuple[RunProgress, Clearing, list[Task]]:
+    """Return a run's tasks on this code, what is cleared, and the unfinished ones it lacks."""
+    progress = RunProgress(graph, [*before, *before.dormant.values()])
+    clearing = to_clear(progress, request)
+    if request.failed and not any(clearing):
+        return progress, clearing, []
+    if reshaped := _reshaped(before, graph):
+        clearing = clearing._replace(whole=[*dict.fromkeys([*clearing.whole, *reshaped])])
+    gone = [t for t in before if t.task_id not in graph.tasks and t.state not in TASK_FINISHED]
+    return progress, clearing, gone
+
+
+def _reshaped(progress: RunProgress, new: Graph) -> list[str]:
+    """Return the unfinished tasks that the new code maps differently, which must begin again."""
+
+    def shape(graph: Graph, task_id: str) -> object:
+        return graph.tasks[task_id].mapped, graph.levels.get(task_id)
+
+    return [
+        task.task_id
+        for task in (progress if progress.graph is not new else ())
+        if task.state not in TASK_FINISHED
+        and (task.state != TaskState.PENDING or task.map_index != UNMAPPED)
+        and task.task_id in new.tasks
+        and shape(progress.graph, task.task_id) != shape(new, task.task_id)
+    ]
+
+
+def check_cleared(run: EditedRun, request: Clear, cleared: list[Task]) -> None:
+    """Refuse a clear of failed tasks that has found none."""
+    if request.failed and not cleared:
+        raise UserError(f"Run {run.run_id} has no failed task to clear.")
+
+
+def to_cancel(run: EditedRun, progress: RunProgress, request: Cancel, now: datetime) -> list[Task]:
+    """Return the tasks that a cancel ends, or refuse it if it would end none."""
+    if run.ended_at:
+        raise UserError(f"Run {run.run_id} has already ended as {run.state}.")
+    if run.is_tearing_down and request.teardown:
+        raise UserError(
+            f"Run {run.run_id} has been stopped as {run.state}, and only its teardowns are left. "
+            "To end those too, cancel it with ",
+            Argument("--no-teardown", "teardown: false"),
+            ".",
+        )
+    return teardowns.to_stop(progress, now, spare_teardowns=request.teardown)
+
+
+def can_end_later(progress: RunProgress, task: Task) -> bool:
+    """Return whether the stop of a very large run may leave this task to a later pass."""
+    is_idle = task.started_at is None and task.state not in TASK_FINISHED
+    return is_idle and not _is_teardown(progress, task)
+
+
+def stays_stopped(run: EditedRun, progress: RunProgress, edited: Iterable[Task]) -> bool:
+    """Return whether the run was stopped, and an edit leaves it nothing but teardowns to do."""
+    was_stopped = run.is_tearing_down or run.error is not None
+    unfinished = (task for task in progress if task.state not in TASK_FINISHED)
+    return was_stopped and all(_is_teardown(progress, task) for task in (*edited, *unfinished))
+
+
+def _is_teardown(progress: RunProgress, task: Task) -> bool:
+    return progress.graph.tasks[task.task_id].is_teardown
+
+
 def run_state_after(request: Mark) -> RunState:
     """Return the state that a mark of a whole run gives it. A skipped run counts as a success."""
     return RunState.FAILED if request.state == "failed" else RunState.SUCCESS
@@ -68,6 +160,29 @@ def to_mark_with_run(
         remedy = "Name the tasks to skip with ", Argument("--task", "task_ids"), "."
         raise UserError(f"Run {run_id} has succeeded. ", *remedy)
     return None
+
+
+def unrun_teardowns(progress: RunProgress, request: Mark, marked: list[Task]) -> dict[Task, None]:
+    """Return the teardowns that a run's mark skips, so that they do not look as if they had run."""
+    if run_state_after(request) != RunState.SUCCESS:
+        return {}
+    return {t: None for t in marked if _is_teardown(progress, t) and t.state != TaskState.FAILED}
+
+
+def release_after_mark(
+    run: EditedRun, progress: RunProgress, marked: list[Task], now: datetime
+) -> tuple[list[Task], Clearing, bool]:
+    """Reset the tasks that the marked ones had kept from running, once those have their state.
+
+    Return them, the setups that must be repeated for them, and whether the run stays stopped.
+    """
+    released = released_by(progress, marked)
+    if is_stopped := stays_stopped(run, progress, marked):
+        released = [task for task in released if _is_teardown(progress, task)]
+    for task in released:
+        progress.reset(task, now)
+    progress.settle(now)
+    return released, setups_to_repeat(progress, released), is_stopped
 
 
 def released_by(progress: RunProgress, marked: list[Task]) -> list[Task]:

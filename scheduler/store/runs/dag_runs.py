@@ -1,10 +1,12 @@
 """Stores and finds runs, and reads the record of who cleared or marked them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Connection, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 
 from scheduler.rules.schedules.schedule import RunDates
 from scheduler.rules.spans import Spans
@@ -187,6 +189,40 @@ def newest(
     return tolerant_reads.rows(conn, query, runs.c.id, as_run)[::-1]
 
 
+class RunFilter(NamedTuple):
+    """Which runs are wanted, across DAGs. No states or no types means any."""
+
+    dag_ids: Collection[str] | None = None
+    states: Collection[str] = ()
+    types: Collection[str] = ()
+    since: datetime | None = None  # a run's end; until it has one, its last start or its creation
+
+    def conditions(self, conn: Connection, *, ended: bool) -> list[ColumnElement[bool]]:
+        """Return what an ended run, or else an unfinished one, must meet. Their indexes differ."""
+        run = runs.c
+        found: list[ColumnElement[bool]]
+        found = [run.ended_at.is_not(None) if ended else run.ended_at.is_(None)]
+        if self.since:
+            began = func.coalesce(run.timed_from, run.started_at, run.created_at)
+            found.append((run.ended_at if ended else began) >= self.since)
+        if self.dag_ids is not None and len(self.dag_ids) == 1:
+            found.append(run.dag_id == next(iter(self.dag_ids)))
+        elif self.dag_ids is not None:
+            found.append(among(conn, run.dag_id, self.dag_ids))
+        lists = (run.state, self.states), (run.run_type, self.types)
+        return found + [column.in_(values) for column, values in lists if values]
+
+
+def matching(conn: Connection, chosen: RunFilter, limit: int | None) -> list[RunRow]:
+    """Return the runs that pass a filter and have the latest logical dates, oldest first."""
+    found: list[RunRow] = []
+    for ended in (False, True):  # in this order, so that a run which ends meanwhile is not lost
+        query = _newest(None, (), None).where(*chosen.conditions(conn, ended=ended))
+        found += tolerant_reads.rows(conn, query.limit(limit), runs.c.id, as_run)
+    once = {run.id: run for run in found}.values()
+    return sorted(once, key=lambda run: (run.logical_date, run.id), reverse=True)[:limit][::-1]
+
+
 def size_of_newest(
     conn: Connection,
     dag_id: str,
@@ -217,6 +253,12 @@ def _newest(
     return query.where(runs.c.logical_date.between(*dated)) if dated else query
 
 
+def count_tasks(conn: Connection, ids: Collection[int], most: int) -> int:
+    """Count the stored tasks of these runs, up to `most`."""
+    own = select(tasks.c.run).where(among(conn, tasks.c.run, ids)).limit(most)
+    return conn.execute(select(func.count()).select_from(own.subquery())).scalar_one()
+
+
 def last_states(conn: Connection) -> dict[str, str | None]:
     """Return the state of each DAG's latest run."""
     latest = select(runs.c.state).where(runs.c.dag_id == dags.c.dag_id)
@@ -229,6 +271,13 @@ def marks_on(conn: Connection, run: int) -> Sequence[AnyRow]:
     """Return the record of a run's clears, marks and answers, oldest first."""
     query = select(*marks.c["task_id", "map_index", "action", "by", "note", "at"])
     return conn.execute(query.where(marks.c.run == run).order_by(marks.c.id)).all()
+
+
+def count_edits(conn: Connection, ids: Collection[int]) -> Counter[int]:
+    """Count, for each of these runs, the clears, marks and cancels that are on record."""
+    is_edit = marks.c.action.in_(("clear", "cancel")) | marks.c.action.startswith("mark ")
+    query = select(marks.c.run, func.count()).where(among(conn, marks.c.run, ids), is_edit)
+    return Counter(dict(conn.execute(query.group_by(marks.c.run)).all()))
 
 
 def latest_ids(conn: Connection, dag_id: str) -> set[int]:

@@ -21,6 +21,7 @@ from scheduler.web.api import (
     demand,
     identity,
     repairs,
+    run_edits,
     runs,
     stored_values,
     triggers,
@@ -75,6 +76,7 @@ def sign_out(installation: InstallationDep, request: Request, response: Response
 _MODULES = (
     dags,
     runs,
+    run_edits,
     approvals,
     backfills,
     repairs,

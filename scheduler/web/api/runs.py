@@ -3,16 +3,14 @@
 import json
 from datetime import timedelta
 from functools import partial
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
 from scheduler.actions import logs, runs, set_aside
 from scheduler.actions.maintenance import prune
-from scheduler.errors import UserError
-from scheduler.rules import requests
-from scheduler.rules.states import RunState
+from scheduler.rules.states import RunState, RunType
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.api.dependencies import (
     ADMIN,
@@ -37,10 +35,12 @@ from scheduler.web.api.paging import Page, Paged
 
 router = APIRouter(tags=["runs"])
 
-_RUN = "/dags/{dag_id}/runs/{run_id}"
+RUN = "/dags/{dag_id}/runs/{run_id}"
 _LOG_BYTES = 2**20
-_MapIndex = Annotated[MapIndex, Field(strict=True)]
-_TEARDOWN = Field(default=True, description="Run the teardowns of what the run has set up.")
+SINCE = (
+    "A length of time or a time. A finished run must have ended since then, and any other must "
+    "have started since then or, if it has yet to start, have been made."
+)
 
 
 class Start(RequestModel):
@@ -50,42 +50,6 @@ class Start(RequestModel):
     logical_date: Time | None = None
 
 
-class Cancel(RequestModel):
-    """How to cancel a run."""
-
-    teardown: bool = _TEARDOWN
-
-
-class _OfTasks(RequestModel):
-    task_ids: tuple[Text, ...] = Field(default=(), description="Default: the whole run.")
-    map_index: _MapIndex | Annotated[tuple[_MapIndex, ...], Field(min_length=1)] | None = Field(
-        default=None, description="Only this instance, or these, of each of `task_ids`."
-    )
-
-    def request_fields(self) -> dict[str, Any]:
-        indexes = (self.map_index,) if isinstance(self.map_index, int) else self.map_index or ()
-        return self.model_dump(exclude={"map_index"}) | {"map_indexes": indexes}
-
-
-class Clear(_OfTasks):
-    """Which tasks of a run to run again."""
-
-    only: bool = Field(default=False, description="Leave downstream tasks as they are.")
-    failed: bool = Field(default=False, description="Start from the tasks that failed.")
-    same_code: bool = Field(default=False, description="Use the code that the run started with.")
-
-
-class Mark(_OfTasks):
-    """The state to give a run, or some of its tasks."""
-
-    state: Literal["success", "failed", "skipped"]
-    note: Text | None = None
-    events: bool = Field(
-        default=True, description="Emit the outlets of tasks marked as successful."
-    )
-    teardown: bool = _TEARDOWN
-
-
 class Prune(RequestModel):
     """How long ago a run must have ended to be deleted."""
 
@@ -93,7 +57,7 @@ class Prune(RequestModel):
     dry_run: bool = False
 
 
-_PLAIN, _WHOLE, _WITH_TEARDOWNS = Start(), Clear(), Cancel()  # for a request with no body
+_PLAIN = Start()  # for a request with no body
 
 
 def _run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> RunRow:
@@ -110,9 +74,13 @@ def list_runs(
     dag_id: DagFilter,
     page: Paged,
     state: Annotated[tuple[RunState, ...], Query()] = (),
+    since: Annotated[Text | None, Query(description=SINCE)] = None,
+    tag: Annotated[tuple[Text, ...], Query()] = (),
+    run_type: Annotated[tuple[RunType, ...], Query(alias="type")] = (),
 ) -> Page[runs.RunSummary]:
     """List runs, newest first."""
-    return page.newest_first(partial(runs.listing, installation, dag_id, state))
+    more = {"since": since, "tags": tag, "types": run_type}
+    return page.newest_first(partial(runs.listing, installation, dag_id, state, **more))
 
 
 @router.post("/dags/{dag_id}/runs", dependencies=OPERATE, status_code=201)
@@ -122,13 +90,13 @@ def start_run(installation: InstallationDep, dag: Dag, body: Start = _PLAIN) -> 
     return runs.details(installation, dag, run_id, remarks)
 
 
-@router.get(_RUN, dependencies=READ)
+@router.get(RUN, dependencies=READ)
 def show_run(installation: InstallationDep, dag: Dag, run: Run) -> runs.RunDetails:
     """Show a run and its tasks. `run_id` may also be a logical date, or `latest`."""
     return runs.details(installation, dag, run.id)
 
 
-@router.delete(_RUN, dependencies=OPERATE, status_code=204)
+@router.delete(RUN, dependencies=OPERATE, status_code=204)
 def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> None:
     """Delete a run in any state, with its logs. It takes only an id, and needs an admin key."""
     with or_not_found():
@@ -136,33 +104,7 @@ def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> 
     set_aside.delete_run(installation, dag, run_id)
 
 
-@router.post(f"{_RUN}/cancel", dependencies=OPERATE)
-def cancel_run(
-    installation: InstallationDep, dag: Dag, run: Run, body: Cancel = _WITH_TEARDOWNS
-) -> runs.RunDetails:
-    """Cancel a run. It is `cancelled` at once, and has `ended_at` once its teardowns have run."""
-    return runs.edit(installation, dag, run, partial(requests.Cancel, teardown=body.teardown))
-
-
-@router.post(f"{_RUN}/clear", dependencies=OPERATE)
-def clear_run(
-    installation: InstallationDep, dag: Dag, run: Run, body: Clear = _WHOLE
-) -> runs.Cleared:
-    """Run a run again, or some of its tasks and those downstream of them."""
-    if body.only and not (body.task_ids or body.failed):
-        raise UserError("`only` has no effect without `task_ids` or `failed`.")
-    request = partial(requests.Clear, **body.request_fields())
-    return cast(runs.Cleared, runs.edit(installation, dag, run, request, body.task_ids))
-
-
-@router.post(f"{_RUN}/mark", dependencies=OPERATE)
-def mark_run(installation: InstallationDep, dag: Dag, run: Run, body: Mark) -> runs.RunDetails:
-    """Set the state of a run, or of some of its tasks, and release what follows."""
-    request = partial(requests.Mark, **body.request_fields())
-    return runs.edit(installation, dag, run, request, body.task_ids)
-
-
-@router.get(_RUN + "/tasks/{task_id}/log", dependencies=READ)
+@router.get(RUN + "/tasks/{task_id}/log", dependencies=READ)
 def read_log(
     installation: InstallationDep,
     dag: Dag,

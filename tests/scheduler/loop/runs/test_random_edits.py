@@ -7,12 +7,14 @@ import itertools
 import json
 import os
 import random
+import re
 from collections import defaultdict
-from contextlib import suppress
+from functools import partial
 
 import pytest
 
 from dag_parser.spec.attempt import Result
+from scheduler.actions import run_edits
 from scheduler.errors import UserError
 from scheduler.executors.supervisor.protocol import Ended
 from scheduler.executors.supervisor.supervisor import LocalSupervisor
@@ -34,6 +36,12 @@ def perform(ti, inputs, outcome):
     if outcome and ti.try_number % 2:
         raise (RuntimeError if outcome == "fail" else AirflowSkipException)("Chosen.")
 """
+
+
+def keys_in(label):
+    task_id, _, ranges = label.rstrip("]").partition("[")
+    ends = [[*map(int, each.split("-"))] for each in ranges.split(", ") if each] or [[-1]]
+    return [(task_id, index) for own in ends for index in range(own[0], own[-1] + 1)]
 
 
 class HeldExecutor(LocalSupervisor):
@@ -122,13 +130,34 @@ class History(LiveRig):
     def request(self, kind, **fields):
         self.events.append((kind.__name__, fields))
         before = self.now()
-        with suppress(UserError):
-            self.edit(kind, dag_id=self.name, **fields)
+        self.edit_as_previewed(kind, fields)
         for token in self.executor.stopping & self.executor.held.keys():
             cut_off = self.executor.held[token][0]
             key = cut_off.task_id, cut_off.map_index
             if before.get(key) == "running" and not self.is_expansion(cut_off):
                 self.note_set_up(*key)
+
+    def edit_as_previewed(self, kind, fields):
+        """The leader agrees with the preview, and does to the tasks what that has said."""
+        edit = partial(self.edit, kind, dag_id=self.name, **fields)
+        run, before = self.run_row(dag_id=self.name), self.now()
+        try:
+            preview = run_edits.preview_one(
+                self.installation, self.dag(self.name), run, partial(kind, **fields)
+            )
+        except UserError as refusal:
+            with pytest.raises(UserError, match=re.escape(str(refusal))):
+                edit()
+            return
+        edit(fingerprint=preview["fingerprint"])
+        after, shown = self.now(), {}
+        for change in preview["runs"][0]["changes"]:
+            shown |= {key: change["effect"] for label in change["tasks"] for key in keys_in(label)}
+        for key, state in after.items():
+            if shown.get(key) in ("stop", "end", "mark"):
+                assert state == fields.get("state", "cancelled"), key
+            elif before.get(key) in ENDED[:2] and key not in shown:
+                assert state == before[key], key
 
     def choose(self):
         """The fields that name a whole run, a task or an instance, and the instances they mean."""

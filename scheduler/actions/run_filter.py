@@ -1,0 +1,65 @@
+"""Checks the filters by which commands, the API and the pages choose runs across DAGs."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import NamedTuple
+
+from dag_parser.spec.errors import Argument, DefinitionError, did_you_mean
+from dag_parser.timetables import parse_duration
+from scheduler.actions import dags as dag_actions
+from scheduler.actions import user_input
+from scheduler.actions.installation import Installation
+from scheduler.errors import UserError
+from scheduler.store.ingest import tags as stored_tags
+from scheduler.store.runs.dag_runs import RunFilter
+
+_SINCE = Argument("--since")
+_LONGEST = timedelta(days=36_500)
+
+
+class TypedFilter(NamedTuple):
+    """Which runs a person means. A run must pass every field, by any one of its values."""
+
+    dag_id: str | None = None
+    states: Collection[str] = ()
+    since: str | None = None
+    tags: Collection[str] = ()
+    types: Collection[str] = ()
+
+    def parse(self, installation: Installation) -> RunFilter:
+        """Return the filter for the store, or refuse an unknown DAG or tag, or a bad time."""
+        dag = None if self.dag_id is None else dag_actions.require(installation, self.dag_id)
+        dag_ids = {dag.head.dag_id} if dag else None
+        if self.tags:
+            tagged = _tagged(installation, self.tags)
+            dag_ids = tagged if dag_ids is None else dag_ids & tagged
+        zone, now = dag_actions.zone_of(dag) if dag else UTC, installation.clock.now()
+        since = None if self.since is None else _instant(self.since, zone, now)
+        return RunFilter(dag_ids, self.states, self.types, since)
+
+
+def _tagged(installation: Installation, tags: Collection[str]) -> set[str]:
+    with installation.database.read() as conn:
+        by_tag = stored_tags.dags_by_tag(conn)
+    found: set[str] = set()
+    for tag in tags:
+        alike = (name for name in by_tag if name.casefold() == tag.strip().casefold())
+        if not (names := [tag] if tag in by_tag else list(alike)):
+            raise UserError(f"No DAG has the tag {tag!r}.{did_you_mean(tag, by_tag)}")
+        found.update(*(by_tag[name] for name in names))
+    return found
+
+
+def _instant(text: str, zone: tzinfo, now: datetime) -> datetime:
+    """Parse an age such as `12h`, or else a time."""
+    try:
+        age = parse_duration(text)
+    except DefinitionError:
+        try:
+            return user_input.instant(text, _SINCE, zone)
+        except UserError:
+            wanted = "a length of time, such as 12h, nor a time, such as 2026-03-01T18:00."
+            raise UserError(_SINCE, f": {text!r} is neither {wanted}") from None
+    if age <= timedelta():
+        raise UserError(_SINCE, " must be longer than zero.")
+    return now - min(age, _LONGEST)
