@@ -29,7 +29,7 @@ from scheduler.store.containment.set_aside import Entry
 from scheduler.store.datasets import deliveries
 from scheduler.store.ingest import dags, versions
 from scheduler.store.ingest.dags import StoredDag
-from scheduler.store.runs import dag_runs
+from scheduler.store.runs import dag_runs, health
 from scheduler.store.triggers import TriggerRow
 
 
@@ -97,7 +97,10 @@ class DagSummary(Result):
 class ListedDag(DagSummary):
     """A DAG, as lists show it."""
 
-    last_run_state: str | None
+    last_run_state: Annotated[
+        str | None, Doc("Of its latest run until that has ended, and then `last_ended_state`.")
+    ]
+    last_ended_state: Annotated[str | None, Doc("Of the run that ended last: the DAG's health.")]
 
 
 class Param(Result):
@@ -183,10 +186,15 @@ def zones(installation: Installation, records: Iterable[Mapping[str, Any]]) -> d
 def overview(installation: Installation, *, retired: bool) -> list[ListedDag]:
     """Return the DAGs by id. `retired` adds those that have left their folder."""
     with installation.database.read() as conn:
-        stored, last = dags.load(conn), dag_runs.last_states(conn)
+        stored, latest = dags.load(conn), dag_runs.latest_unfinished_states(conn)
+        ended = health.last_ended_states(conn)
         summaries = _summaries(conn, stored, None, installation.clock.now())
     shown = (each for each in summaries if retired or not each["retired"])
-    return [{**each, "last_run_state": last.get(each["dag_id"])} for each in shown]
+    return [
+        {**each, "last_run_state": latest.get(each["dag_id"]) or last, "last_ended_state": last}
+        for each in shown
+        for last in [ended.get(each["dag_id"])]
+    ]
 
 
 def details(installation: Installation, dag: StoredDag) -> DagDetails:

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Table, func, select
 
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.db.schema import dags, history, marks, requests, runs, set_aside, tasks
+from scheduler.store.runs import health
 
 # If there are more new rows than this, only the newest are counted.
 MOST_ROWS = 100_000
@@ -70,8 +71,9 @@ def live_dags(conn: Connection) -> set[str]:
 
 
 def dag_counts(conn: Connection) -> dict[str, int]:
-    """Count the DAGs that are live, and those among them that are paused or failing."""
+    """Count the DAGs that are live, and those among them that are paused or have failed."""
     fails = dags.c.load_error.is_not(None) | dags.c.dag_id.in_(select(set_aside.c.dag_id))
     query = select(func.count(), func.count(dags.c.paused_at), func.count().filter(fails))
     live, paused, failing = conn.execute(query.where(dags.c.retired_at.is_(None))).one()
-    return {"live": live, "paused": paused, "failing": failing}
+    failed = conn.execute(health.failed_dags().with_only_columns(func.count())).scalar_one()
+    return {"live": live, "paused": paused, "failing": failing, "last_run_failed": failed}

@@ -20,7 +20,7 @@ from scheduler.errors import UserError
 from scheduler.rules.reasons import counted
 
 if TYPE_CHECKING:
-    from scheduler.actions.dags import DagSummary, Param, SetAside
+    from scheduler.actions.dags import DagSummary, ListedDag, Param, SetAside
 
 _conf_option = click.option(
     "--conf", metavar="JSON", help="An object for the run's tasks; - reads it from stdin."
@@ -50,10 +50,15 @@ def list_(retired: bool, as_json: bool) -> None:
     if as_json:
         return output.show_json(rows)
     zones = {row["dag_id"]: zone_named(row["timezone"]) for row in rows}
-    columns = "dag_id", _status, "schedule", _causes, "next_tick", "last_run_state", "file"
+    columns = "dag_id", _status, "schedule", _causes, "next_tick", _last_run, "file"
     headers = "DAG", "Status", "Schedule", "Runs", "Next tick", "Last run", "File"
     empty = "No DAGs. Run `dagbeat ingest FOLDER`."
     return output.show_records(headers, columns, rows, empty, zones)
+
+
+def _last_run(dag: "ListedDag") -> str | None:
+    state, ended = dag["last_run_state"], dag["last_ended_state"]
+    return f"failed, now {state}" if ended == "failed" and state != ended else state
 
 
 def _causes(dag: "DagSummary") -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, case, func, literal, select, tuple_
 
 from scheduler.rules.schedules.schedule import RunDates
 from scheduler.rules.spans import Spans
@@ -259,9 +259,10 @@ def count_tasks(conn: Connection, ids: Collection[int], most: int) -> int:
     return conn.execute(select(func.count()).select_from(own.subquery())).scalar_one()
 
 
-def last_states(conn: Connection) -> dict[str, str | None]:
-    """Return the state of each DAG's latest run."""
-    latest = select(runs.c.state).where(runs.c.dag_id == dags.c.dag_id)
+def latest_unfinished_states(conn: Connection) -> dict[str, str | None]:
+    """Return the state of each DAG's latest run, or None if that has ended or there is none."""
+    latest = select(case((runs.c.ended_at.is_(None), runs.c.state)))
+    latest = latest.where(runs.c.dag_id == dags.c.dag_id)
     latest = latest.order_by(runs.c.logical_date.desc(), runs.c.id.desc()).limit(1)
     query = select(dags.c.dag_id, latest.scalar_subquery())
     return dict(conn.execute(query).all())

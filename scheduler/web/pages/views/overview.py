@@ -15,13 +15,13 @@ from dag_parser.spec.triggers import (
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.dags import set_aside_summary
 from scheduler.rules.schedules.descriptions import schedule_in_words
-from scheduler.rules.states import RunState
 from scheduler.store import demand, rewind, triggers
 from scheduler.store.containment import set_aside
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.ingest import dags
+from scheduler.store.runs import health
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.paging import page_of
@@ -62,16 +62,14 @@ def all_dags(visit: VisitDep, q: Text = "", tag: Text = "", state: StateFilter =
 def _dags_by_state(conn: Connection) -> dict[StateFilter, set[str]]:
     """Return the DAGs that pass each filter but `all`. Those that pass none are not fetched."""
     dag, run = s.dags.c, s.runs.c
-    ended = select(run.state).where(run.dag_id == dag.dag_id, run.ended_at.is_not(None))
-    last = ended.order_by(*NEWEST_FIRST).limit(1).scalar_subquery()
     flags = dag.retired_at.is_not(None), dag.paused_at.is_not(None), dag.load_error.is_not(None)
     flagged = conn.execute(select(dag.dag_id, *flags).where(or_(*flags))).all()
     retired, paused, broken = ({row[0] for row in flagged if row[n]} for n in (1, 2, 3))
     active = conn.scalars(select(run.dag_id).distinct().where(run.ended_at.is_(None)))
-    failed = conn.scalars(select(dag.dag_id).where(last == RunState.FAILED))
+    failed = conn.scalars(health.failed_dags())
     return {
         "active": set(active) - retired,
-        "failed": set(failed) - retired,
+        "failed": set(failed),
         "paused": paused - retired,
         "broken": broken - retired,
         "set_aside": set(conn.scalars(select(s.set_aside.c.dag_id).distinct())) - retired,
@@ -122,7 +120,7 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
     """Return what a page says of each DAG wherever it names one: its schedule and its state."""
     rows = dag_actions.triggers_by_dag(triggers.load(conn, dag_ids))
     by_id, stored, states = {}, dags.load(conn, dag_ids), demand.load(conn, dag_ids)
-    entries = set_aside.by_dag(conn, stored.values())
+    entries, ended = set_aside.by_dag(conn, stored.values()), health.last_ended(conn, dag_ids)
     for dag_id, dag in stored.items():
         aside = entries.get(dag_id, [])
         own, state = rows.get(dag_id, []), states.get(dag_id)
@@ -135,6 +133,7 @@ def summaries(conn: Connection, dag_ids: Collection[str], now: datetime) -> dict
             "zone": dag_actions.zone_of(dag),
             "paused": dag.paused_at is not None,
             "retired": dag.retired_at is not None,
+            "last_ended": ended.get(dag_id),
             "load_error": dag.load_error,
             "set_aside": [set_aside_summary(entry) for entry in aside],
             "schedule": schedule_in_words(dag.head),
