@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Raw, Struct
 
 from dag_parser.spec.code import DiskLayout
-from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.dag import DagSettings, DocSpec
 from dag_parser.spec.variables import StoredName
 
 # "scan" is the content of a module that dagbeat has only read, to check it or to find plugins.
@@ -39,6 +39,7 @@ class ParsedDag(Struct, frozen=True):
     tasks: Raw  # the JSON of `DagSpec.tasks`, which ingest has no need to decode
     line: int | None
     params: str | None = None
+    docs: tuple[DocSpec, ...] = ()
 
 
 class MissingPackages(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """Runs what a task process is assigned: an attempt, callbacks, a poll or the triggerer."""
 
+from collections.abc import Callable
+
 from dag_parser.runtime import log
 from dag_parser.runtime.attempts.attempt import run_attempt
 from dag_parser.sdk import current
@@ -8,8 +10,16 @@ from dag_parser.spec.attempt import Assignment, Result
 from dag_parser.spec.task_requests import Supervisor
 
 
-def run_assignment(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> Result:
-    """Run the assignment, and never raise. This changes the process's signals and environment."""
+def run_assignment(
+    dag: DAG,
+    assignment: Assignment,
+    supervisor: Supervisor,
+    show: Callable[[str], None] | None = None,
+) -> Result:
+    """Run the assignment, and never raise. This changes the process's signals and environment.
+
+    `show` is given an attempt's rendered fields and links: see `Result.details`.
+    """
     current.supervisor = supervisor
     if assignment.hosts_triggers:
         from dag_parser.runtime.triggerer import run_triggerer
@@ -31,4 +41,4 @@ def run_assignment(dag: DAG, assignment: Assignment, supervisor: Supervisor) -> 
         log.write(message)
         log.flush()
         return Result("failed", log.summary(message), retryable=False)
-    return run_attempt(dag, assignment, supervisor)
+    return run_attempt(dag, assignment, supervisor, show)

@@ -51,7 +51,7 @@ class Binding:
             parameters = list(inspect.signature(function).parameters.values())
         except ValueError:  # some built-in functions have no signature
             parameters = []
-        self._positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        self.positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
         self.named = [
             p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
         ]
@@ -65,7 +65,7 @@ class Binding:
 
     def call(self, args: Sequence[Any], kwargs: Mapping[str, Any], context: Context) -> Any:
         """Call the function, filling from the context what `args` and `kwargs` leave open."""
-        given = {*self._positional[: len(args)], *self._frozen, *kwargs}
+        given = {*self.positional[: len(args)], *self._frozen, *kwargs}
         if self._optional:
             given |= self._optional.intersection(getattr(context, "unknown_to_airflow", ()))
         wanted = context if self._takes_all else self.named

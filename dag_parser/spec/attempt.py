@@ -169,6 +169,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
     raised: ExceptionInfo | None = None  # for the callbacks of a failed attempt
     assigned: AssignedLiterals | None = None  # for the task's callbacks
     usage: Usage | None = None  # None if no process ran, or its supervisor was lost
+    details: str | None = None  # JSON: the rendered fields and links, if there are any
 
 
 class WaitMemo(Struct, frozen=True, omit_defaults=True):

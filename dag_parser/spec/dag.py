@@ -97,9 +97,21 @@ class DagSettings(Struct, frozen=True, omit_defaults=True):
         return " or ".join(parts) or None
 
 
+class DocSpec(Struct, frozen=True):
+    """A `doc_md`, which is stored once however many tasks have it."""
+
+    text: str
+    owners: tuple[str, ...]  # task ids, and an empty text for the DAG itself
+
+
 class DagSpec(Struct, frozen=True, omit_defaults=True):
     """A whole DAG, as ingest stores it for one version."""
 
     head: DagSettings
     tasks: tuple[TaskSpec, ...] = ()  # each after all of its upstream tasks
     params: str | None = None  # a JSON Schema: see `params.check_conf`
+    docs: tuple[DocSpec, ...] = ()
+
+    def doc(self, task_id: str = "") -> str | None:
+        """Return the `doc_md` of a task, or else of the DAG."""
+        return next((doc.text for doc in self.docs if task_id in doc.owners), None)

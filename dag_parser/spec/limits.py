@@ -27,6 +27,10 @@ MAX_POOL_SLOTS = 1_000_000
 MAX_TRIGGERS_PER_DAG = 100
 MAX_PAYLOAD_BYTES = 2**20  # a webhook's body, a watched file's content, an upstream run's outputs
 MAX_WATCHED_FILES = 100_000
+# What is kept for the pages, in characters. Past these it is cut short, and nothing is refused.
+MAX_FIELD_LENGTH, MAX_FIELDS_LENGTH = 10_000, 30_000  # one rendered field; all of one attempt
+MAX_LINKS, MAX_LINK_LENGTH = 20, 4_000
+MAX_DOC_LENGTH, MAX_DOCS_LENGTH = 20_000, 1_000_000  # one `doc_md`; all of one DAG
 # More than these spill into the next run.
 MAX_EVENTS_PER_RUN = 256
 MAX_EVENT_BYTES_PER_RUN = 8 * 2**20

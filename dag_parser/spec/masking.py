@@ -21,6 +21,12 @@ _WORDS = (
 _WHOLE_WORDS = {"pass", "dsn", "auth"}
 _URL_PASSWORD = r"(://[^\s:/@]*:)([^\s/]+)(?=@)"
 _ASSIGNED_NAME = r"(?<![\w-])(?:([\w-]+)=|--([\w-]+) )(?!\*\*\*)\S"
+# A name with what joins it to its value: `a=`, `--a `, `"a": ` or, before a quote, `a = `.
+_LABEL = (
+    r"(?<![\w-])(?:(--[\w-]++) +(?!-)|([\w-]++)"
+    r"""(?:=(?!=)| += +(?=['"])|\\?['"]?(: +|:(?=['"]))))"""
+)
+_QUOTED = r"""\\?"(?:[^"\\]|\\.)*+"?|'[^']*+'?"""
 
 Hide = Callable[[str], str]
 
@@ -169,11 +175,41 @@ def never_stored() -> frozenset[bytes]:
 @lru_cache(1)
 def _never_stored(*counts: int) -> frozenset[bytes]:
     """`counts` only tell the cache that there are new secrets."""
-    hidden = set(secrets)
-    for name, value in os.environ.items():
-        if is_sensitive(name) and name not in ("PWD", "OLDPWD") and value.lower() not in _SWITCHES:
-            hidden.update(form.encode(errors="backslashreplace") for form in _forms(value))
-    return frozenset(hidden)
+    return frozenset(all_forms())
+
+
+def all_forms(more: Iterable[str] = ()) -> set[bytes]:
+    """Return what `never_stored` does, worked out afresh, and each form of these texts too."""
+    names = (name for name in os.environ if is_sensitive(name) and name not in ("PWD", "OLDPWD"))
+    texts = [*(os.environ[name] for name in names), *more]
+    forms = (form for text in texts if text.lower() not in _SWITCHES for form in _forms(text))
+    return secrets | {form.encode(errors="backslashreplace") for form in forms}
+
+
+def for_display(text: str, hidden: Collection[bytes], *, is_cut: bool = False) -> str:
+    """Return the text without the `hidden` secrets, a URL's password or a sensitive name's value.
+
+    If the text `is_cut` from a longer one, an end that could be the start of a secret is dropped.
+    """
+    if text in _too_short:
+        return MASK
+    text = split_masked(text.encode(errors="backslashreplace"), hidden, more=is_cut)[0].decode(
+        errors="ignore"
+    )
+    if "://" in text:
+        text = re.sub(_URL_PASSWORD, rf"\1{MASK}", text)
+        text = re.sub(r"(://[^\s:/@]*:)[^\s/@]*\Z", r"\1", text) if is_cut else text
+    if not ("=" in text or ":" in text or "--" in text):
+        return text
+    parts, done = [], 0
+    for label in re.finditer(_LABEL, text):
+        if label.start() >= done and is_sensitive(label[1] or label[2]):
+            unquoted = r"""[^\n'",}]+""" if label[3] else r"""[^\s'"]+"""
+            if value := re.compile(f"{_QUOTED}|{unquoted}").match(text, label.end()):
+                quote = value[0][0] if value[0][0] in "'\"" else ""
+                parts += [text[done : value.start()], quote, MASK, quote]
+                done = value.end()
+    return "".join([*parts, text[done:]])
 
 
 @lru_cache(1)

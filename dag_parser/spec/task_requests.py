@@ -361,6 +361,13 @@ class RecordDelivery(TaskRequest[None], frozen=True):
     detail: str
 
 
+class RecordDetails(TaskRequest[None], frozen=True):
+    """Stores `Result.details` while the attempt runs. Its supervisor asks, so no task waits."""
+
+    answer = None
+    text: str
+
+
 ValueRequest = GetVariable | SetVariable | GetConnection
 
 AnyTaskRequest = (
@@ -373,6 +380,7 @@ AnyTaskRequest = (
     | GetSecret
     | BeginDelivery
     | RecordDelivery
+    | RecordDetails
     | DatasetEvents
     | FindRuns
     | GetDag

@@ -11,7 +11,21 @@ down_revision = "0005"
 
 def upgrade() -> None:
     _name_people()
+    _keep_details_of_attempts()
     _time_waits()
+
+
+def _keep_details_of_attempts() -> None:
+    """Add the table of rendered fields and links."""
+    run = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "attempt_details",
+        sa.Column("run", run, primary_key=True, autoincrement=False),
+        sa.Column("task_id", sa.Text(), primary_key=True, autoincrement=False),
+        sa.Column("map_index", sa.Integer(), primary_key=True, autoincrement=False),
+        sa.Column("try_number", sa.Integer(), primary_key=True, autoincrement=False),
+        sa.Column("body", sa.Text(), nullable=False),
+    )
 
 
 def _name_people() -> None:

@@ -42,7 +42,8 @@ def delete_runs(conn: Connection, ids: Collection[int]) -> None:
 def delete_remains(conn: Connection) -> bool:
     """Delete some of the rows that deleted runs have left. Return whether more may be left."""
     ids = conn.scalars(select(s.deleted_runs.c.run).limit(PAGE)).all()
-    own = s.xcoms, s.attempts, s.tasks, s.marks, s.consumed_events, s.trigger_events, s.deleted_runs
+    of_tasks = s.xcoms, s.attempt_details, s.attempts, s.tasks
+    own = *of_tasks, s.marks, s.consumed_events, s.trigger_events, s.deleted_runs
     for table in own if ids else ():
         for part in in_parts(conn, table, among(conn, table.c.run, ids), PAGE):
             conn.execute(delete(table).where(part))

@@ -93,6 +93,7 @@ def _parse(
                 msgspec.Raw(msgspec.json.encode(spec.tasks)),
                 imported.lines.get(dag_id),
                 spec.params,
+                spec.docs,
             )
             for dag_id, spec in imported.specs.items()
         )

@@ -1,7 +1,7 @@
 """Runs one attempt of one task, from its assignment to its result."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from traceback import walk_tb
 from typing import Literal
@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dag_parser.runtime import log
+from dag_parser.runtime.attempts.details import Details
 from dag_parser.runtime.attempts.map_items import expand_instance, expand_task
 from dag_parser.runtime.attempts.stop_signals import StopSignals
 from dag_parser.runtime.callbacks.assigned_values import AssignedValues
@@ -54,7 +55,12 @@ def prepare_context(dag: DAG, assignment: Assignment, supervisor: Supervisor) ->
 
 
 def run_attempt(
-    dag: DAG, assignment: Assignment, supervisor: Supervisor, *, may_fork: bool = True
+    dag: DAG,
+    assignment: Assignment,
+    supervisor: Supervisor,
+    show: Callable[[str], None] | None = None,
+    *,
+    may_fork: bool = True,
 ) -> Result:
     """Run the task and return its result. Only a task known never to fork clears `may_fork`."""
     now, began = assignment.now, assignment.started_at
@@ -63,12 +69,14 @@ def run_attempt(
     context: TaskContext | None = None
     error: BaseException | None = None
     assigned: AssignedValues | None = None
+    details: Details | None = None
     try:
         with signals:
             log.capture_logging()
             context = prepare_context(dag, assignment, supervisor)
             assigned = AssignedValues.if_wanted(context)
-            result = _run_or_expand(context)
+            details = Details(context, show) if show else None
+            result = _run_or_expand(context, details)
     except BaseException as raised:
         error = raised
     if signals.in_a_fork:
@@ -95,6 +103,11 @@ def run_attempt(
             if assignment.item is not None and result.state != "waiting" and not result.items:
                 _name_instance(context)
         except BaseException as raised:
+            _log_error(raised)
+        try:
+            if details:
+                details.after_running()
+        except BaseException as raised:  # the task's outcome stands
             _log_error(raised)
         only_expanded = assignment.item is None and context.task.expansion is not None
         if dag._listeners and result.state != "waiting" and not (only_expanded or result.items):
@@ -127,7 +140,7 @@ def _call_listeners(state: str, context: TaskContext, error: BaseException | Non
     call_task_listeners(state, context["ti"], error)
 
 
-def _run_or_expand(context: TaskContext) -> Result:
+def _run_or_expand(context: TaskContext, details: Details | None) -> Result:
     task, assignment = context.task, context.assignment
     _check_window(context)
     if assignment.item is not None and item_at(assignment.item, -1) is None:
@@ -140,6 +153,9 @@ def _run_or_expand(context: TaskContext) -> Result:
         log.write(f"Expanded into {len(items):,} instances. Each has its log, by --map-index.")
         return Result("success", items=items)
     try:
+        render_task(context)
+        if details:
+            details.after_rendering()
         _run(task, context)
     except TaskSuspended as suspended:
         return _waiting(suspended, context)
@@ -175,7 +191,6 @@ def render_task(context: TaskContext) -> None:
 
 
 def _run(task: BaseOperator, context: TaskContext) -> None:
-    render_task(context)
     if (environment := task._environment_()) is not None:
         # A Bash task's `env` limits only its shell: its Python code may need a connection.
         if not isinstance(task, BashOperator):

@@ -126,6 +126,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
         self.task = task
         self.item = assignment.item
         self.pulled: list[Any] = []  # what `xcom_pull` has given, which must never be rendered
+        self.pulled_by_key: list[dict[str, Any]] = []  # the same, since a key may name a secret
         self.pulled_from_mapped: list[list[Any]] = []
         self._run = assignment.run
         self._supervisor = supervisor
@@ -321,6 +322,7 @@ class TaskInstance(BaseTaskInstance, metaclass=HasColumns):
             self.pulled_from_mapped += [values] * is_mapped
             result += [values] if is_mapped and shape == "by_task" else values
         self.pulled.append(result)
+        self.pulled_by_key.append({key: result})
         return result[0] if is_single else result
 
     def _value(self, text: str) -> Any:

@@ -31,6 +31,7 @@ from dag_parser.runtime.fork_server.messages import (
     Load,
     Loaded,
     Outdated,
+    Shown,
     Start,
 )
 from dag_parser.runtime.fork_server.multiprocessing_spawn import serve_children
@@ -102,7 +103,7 @@ def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) 
         _run_cold(channel, code, start, snapshot)
     else:
         _begin(channel, code, start)
-        _report(channel, _run_attempt(dag, start, snapshot))
+        _report(channel, _run_attempt(channel, dag, start, snapshot))
 
 
 def spawn_attempt(descriptor: int) -> None:
@@ -135,7 +136,7 @@ def _run_cold(channel: Channel, code: PinnedCode, start: Start, snapshot: Snapsh
     else:
         channel.send(Loaded())
         left_open = {n: status for n, status in open_descriptors().items() if n not in descriptors}
-        result = _run_attempt(dag, start, snapshot)
+        result = _run_attempt(channel, dag, start, snapshot)
         try:
             close_files({n for n, status in left_open.items() if stat.S_ISREG(status.st_mode)})
         except Exception as error:
@@ -152,9 +153,11 @@ def _begin(channel: Channel, code: PinnedCode, start: Start) -> None:
         os.environ["DAGBEAT_BASE_URL"] = start.base_url
 
 
-def _run_attempt(dag: DAG, start: Start, snapshot: SnapshotImports) -> Result:
+def _run_attempt(channel: Channel, dag: DAG, start: Start, snapshot: SnapshotImports) -> Result:
     try:
-        return run_assignment(dag, start.assignment, snapshot)
+        return run_assignment(
+            dag, start.assignment, snapshot, lambda text: channel.send(Shown(text))
+        )
     except ImportError as error:  # by the SDK itself, of a library that this environment lacks
         problem = f"{log.describe(error)}. Install it for {sys.executable}."
         log.write(problem)

@@ -70,6 +70,12 @@ class MaskSecrets(Message):
     secrets: list[bytes]
 
 
+class Shown(Message):
+    """An attempt's `Result.details` so far. Its supervisor keeps them, in case it is killed."""
+
+    details: str
+
+
 class Done(Message):
     """The process has finished its assignment."""
 
@@ -110,7 +116,7 @@ class Answer(Message):
     problem: str | None = None  # why there is no value
 
 
-ToSupervisor = Hello | Loaded | Outdated | Exited | Ask | Done | Described
+ToSupervisor = Hello | Loaded | Outdated | Exited | Ask | Shown | Done | Described
 FromSupervisor = Load | Start | Answer
 TO_SUPERVISOR: msgpack.Decoder[ToSupervisor] = msgpack.Decoder(ToSupervisor)
 FROM_SUPERVISOR: msgpack.Decoder[FromSupervisor] = msgpack.Decoder(FromSupervisor)

@@ -39,7 +39,7 @@ def preload(supervisor: Supervisor) -> None:
     for module in _PRELOADED:
         import_module(module)
     warm_jinja()
-    for task_id in ("whole_context", "nothing") * _RUNS_TO_SPECIALISE:
+    for task_id in ("with_fields", "whole_context", "nothing") * _RUNS_TO_SPECIALISE:
         _run_dummy(task_id, supervisor)
 
 
@@ -67,7 +67,7 @@ def _run_dummy(task_id: str, supervisor: Supervisor) -> None:
     # A stop that comes this early is meant for the real attempt.
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     on_terminate = signal.getsignal(signal.SIGTERM)
-    result = run_attempt(dag, start.assignment, supervisor, may_fork=False)
+    result = run_attempt(dag, start.assignment, supervisor, lambda details: None, may_fork=False)
     messages.frame(messages.Done(result))
     signal.signal(signal.SIGTERM, on_terminate or signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
@@ -79,6 +79,9 @@ def _dummy_dag() -> tuple[DAG, dict[str, bytes]]:
     with DAG("warm_up", schedule="0 0 * * *") as dag:
         PythonOperator(task_id="nothing", python_callable=lambda ti: 0)
         PythonOperator(task_id="whole_context", python_callable=lambda **context: None)
+        PythonOperator(
+            task_id="with_fields", python_callable=lambda a, b: 0, op_args=[1, "token=x"]
+        )
     date = datetime(2000, 1, 1, tzinfo=UTC)
     run = RunInfo(dag.dag_id, "warm_up", "manual", date, date, date, date)
     starts = {name: messages.Start(Assignment(run, name), b"", None) for name in dag.task_dict}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from dag_parser.sdk.callbacks.lookup import callbacks_for
 from dag_parser.sdk.dag import access_spec
+from dag_parser.sdk.dag.docs import docs_of
 from dag_parser.sdk.dag.param_schema import schema_of
 from dag_parser.sdk.dag.task_checks import check_dag
 from dag_parser.sdk.dag.task_specs import task_specs
@@ -48,7 +49,7 @@ def dag_spec(dag: DAG) -> DagSpec:
     except DefinitionError as error:
         raise LocatedError(f"DAG {dag.dag_id!r}: {error}", *dag.source_location) from None
     check_dag(dag, settings, tasks)
-    return DagSpec(settings, tasks, params)
+    return DagSpec(settings, tasks, params, docs_of(dag))
 
 
 def _settings(dag: DAG) -> DagSettings:

@@ -92,6 +92,7 @@ class BashFunctionOperator(BashOperator):
     """The operator of `@task.bash`, which runs the command that a function returns."""
 
     template_fields: Sequence[str] = ("op_args", "op_kwargs", "cwd")
+    _computed_fields_ = ("bash_command",)
 
     def __init__(
         self,
@@ -113,6 +114,9 @@ class BashFunctionOperator(BashOperator):
         data = [self.op_args, self.op_kwargs, context["dag_run"].conf, context["ti"].pulled]
         self.bash_command = self.render_template(protect_from_rendering(data)(command), context)
         return super().execute(context)
+
+    def _positional_names_(self) -> Sequence[str]:
+        return Binding(self.python_callable).positional
 
 
 def _encoding(name: str, value: str) -> str:

@@ -91,6 +91,11 @@ class PythonOperator(BaseOperator):
             print(f"Returned {value!r}")
         return value
 
+    def _positional_names_(self) -> Sequence[str]:
+        return (
+            Binding(self.python_callable) if self._find_function_ else self._binding_
+        ).positional
+
     def _function_globals_(self) -> Mapping[str, Any]:
         function = self.python_callable
         function = inspect.unwrap(function.func if isinstance(function, partial) else function)

@@ -116,6 +116,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
     # That leaves `_window`, `_spec` and all the others to users' subclasses.
     _keywords_: ClassVar[frozenset[str]] = TASK_KEYWORDS  # including its bases'
     _text_fields_: ClassVar[Sequence[str]] = ()  # these give text even in native rendering
+    _computed_fields_: ClassVar[Sequence[str]] = ()  # set by `execute`, and shown as rendered
     _connection_argument_: ClassVar[str | None] = None  # a provider's name for `connection_id`
     # An operator may have a `max_memory` of its own, such as an option of the program that it runs.
     # Its task is then limited only by what it passes on to this class's constructor.
@@ -407,6 +408,10 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
     def _function_globals_(self) -> Mapping[str, Any]:
         """Return the names among which a deferred function finds the function to resume at."""
         return {}
+
+    def _positional_names_(self) -> Sequence[str]:
+        """Return the names of the parameters that `op_args` are given to."""
+        return ()
 
     def _skips_on_timeout_(self) -> bool:
         return False

@@ -4,15 +4,25 @@ import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Literal
 
 from msgspec.structs import replace
 
-from dag_parser.runtime.fork_server.messages import Ask, Done, Loaded, Outdated, Start, ToSupervisor
+from dag_parser.runtime.fork_server.messages import (
+    Ask,
+    Done,
+    Loaded,
+    Outdated,
+    Shown,
+    Start,
+    ToSupervisor,
+)
 from dag_parser.runtime.log_files import log_limits
 from dag_parser.spec.attempt import Assignment, Result, Usage
+from dag_parser.spec.task_requests import RecordDetails
 from scheduler.executors.supervisor.children import Child, ChildOwner, Children
 from scheduler.executors.supervisor.memory_limit import (
     larger,
@@ -31,6 +41,7 @@ _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 _STOPPED = Result("interrupted", "The scheduler stopped the task.")
 # After these, a process that has left the task's group lives on: later tasks may need it.
 _GOOD_ENDS = ("success", "skipped", "waiting")
+_DETAILS_SECONDS = 2.0  # an attempt that ends sooner costs the leader no request for its details
 _LOG_END_SECONDS = 2.0  # for the end of a long log to be written, once its task has been killed
 
 
@@ -55,6 +66,7 @@ class Attempt(ChildOwner, Reservation, Sampled):
         self._start: Start | None = None
         self._stopping = self._importing = self._ended = False
         self._usage = Usage()
+        self._details: str | None = None
         self.max_memory = 0
 
     def hold(self, child: Child) -> None:
@@ -130,6 +142,8 @@ class Attempt(ChildOwner, Reservation, Sampled):
                     self._on_done(result)
                 case Ask():
                     self._requests.put(child, message, self._token, self._warm.code)
+                case Shown(details):
+                    self._keep_details(details)
                 case Loaded():
                     self._end_import(child)
                     self._watch_timeout()
@@ -158,6 +172,13 @@ class Attempt(ChildOwner, Reservation, Sampled):
         self._importing = True
         self._warm.imports.begin(child)
         child.limit_import(lambda: self._fail(self._warm.imports.record_hang()))
+
+    def _keep_details(self, details: str) -> None:
+        """Keep them for the result, and have them stored before that if the attempt goes on."""
+        self._details = details
+        tell = partial(self._requests.tell, RecordDetails(details), self._token, self._warm.code)
+        if not self._ended:
+            self._children.timers.set((self, "details"), _DETAILS_SECONDS, tell)
 
     def _end_import(self, child: Child) -> None:
         if self._importing:
@@ -192,12 +213,14 @@ class Attempt(ChildOwner, Reservation, Sampled):
         child.kill(only_group=is_good)
         self._children.timers.cancel(self)
         self._children.timers.cancel((self, "stop"))
+        self._children.timers.cancel((self, "details"))
         self._children.monitor.discard(child.tag)
         if not child.has_dag:
             self._warm.imports.withdraw(child)
         if self._start:
             deadline = 0 if is_good else monotonic() + _LOG_END_SECONDS
-            self._close_log(replace(result, usage=self._usage), for_log, deadline)
+            result = replace(result, usage=self._usage, details=self._details)
+            self._close_log(result, for_log, deadline)
         else:
             self._report(Ended(self._token, result))
 

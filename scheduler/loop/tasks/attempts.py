@@ -18,7 +18,8 @@ from scheduler.rules.tasks.progress import NOTHING_TO_MAP_OVER
 from scheduler.rules.tasks.retries import after_attempt, earlier_tries
 from scheduler.store.db import schema
 from scheduler.store.db.write_buffer import as_row
-from scheduler.store.tasks import task_instances
+from scheduler.store.runs import dag_runs
+from scheduler.store.tasks import attempt_details, task_instances
 from scheduler.store.tasks.task_instances import AttemptRow
 
 # A producer with more consumers than this has only some of them warmed.
@@ -91,6 +92,8 @@ def conclude(p: Pass, ti: TaskInstance, attempt: AttemptRow, result: Result) -> 
         wait = structs.replace(wait, usage=usage, phases=phases.paused(so_far, wait, p.now))
         attempt.queued_at, attempt.phases = None, phases.as_text(wait.phases)
     _close(p, attempt, result.state, result.error)
+    if result.details:
+        attempt_details.save(p.changes, attempt, result.details)
     p.state.mark_run_dirty(run)
     if result.state == "success" and run.progress.expands(task):
         if not run.progress.expand(task, result.items, p.now, budget.TASKS):
@@ -211,6 +214,8 @@ def conclude_abandoned(p: Pass, slot: Slot, result: Result) -> None:
         usage = result.usage.after(waited.usage if waited else None)
         p.flush()
         task_instances.save_usage(p.conn, slot.key[1:], slot.token, usage)
+    if result.details and slot.attempt and dag_runs.load(p.conn, [slot.key.run]):  # or deleted
+        attempt_details.save(p.changes, slot.attempt, result.details)
     if (run := p.state.runs.get(slot.key.run)) is None:
         return
     if own := run.progress.find(slot.key.name, slot.key.number):

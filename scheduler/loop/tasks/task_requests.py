@@ -37,7 +37,7 @@ from scheduler.store.datasets import deliveries, events
 from scheduler.store.ingest import catalog, dags
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
-from scheduler.store.tasks import task_xcoms
+from scheduler.store.tasks import attempt_details, task_xcoms
 
 # In one answer about several runs.
 MAX_ROWS = 10_000
@@ -143,6 +143,10 @@ def _answer(p: Pass, asked: Requested) -> object:
             return p.access.secret(p, workload, request.key)
         case task_requests.BeginDelivery() | task_requests.RecordDelivery():
             return p.access.delivery(p, workload, request)
+        case task_requests.RecordDetails():
+            if slot and slot.attempt and isinstance(workload, TaskInstance):
+                attempt_details.save(p.changes, slot.attempt, request.text)
+            return None
         case task_requests.GetConnection():
             return connections.get(p.conn, p.encryptor, request.conn_id)
         case _:

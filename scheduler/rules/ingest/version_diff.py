@@ -61,6 +61,7 @@ def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
             for path, blob in new.code.items()
             if old.code.get(path, blob) != blob and path != LAYOUT_FILE
         )
+        by_kind["settings"] = ["doc_md"] * (old.spec.docs != new.spec.docs and not by_kind["code"])
     if (old.folder, old.file) != (new.folder, new.file):
         by_kind["location"] = [f"now {new.folder}/{new.file}"]
     return [Difference(kind, listed(details)) for kind, details in by_kind.items() if details]

@@ -321,6 +321,11 @@ attempts = Table(
     Column("phases", Text),  # if it has: a JSON list of `Phase`
 )
 
+# An attempt's rendered fields and links, if it has any: see `Result.details`.
+attempt_details = Table(
+    "attempt_details", metadata, *_task_key(), _key("try_number", Integer), _required("body")
+)
+
 xcoms = Table("xcoms", metadata, *_task_key(), _key("key"), _required("value"))
 
 # Callbacks that have yet to finish.

@@ -9,6 +9,7 @@ function isHeld(node) {
 
 // Changes only what differs, so that focus, scroll and whatever is being typed all stay.
 function morph(old, fresh) {
+  if (old.nodeName === "DETAILS") fresh.open = old.open; // as the reader has left it
   if (isHeld(old) || old.isEqualNode(fresh)) return;
   // What was typed into a closed dialog could otherwise end up under another field's label.
   if (old.nodeName === "DIALOG") return old.replaceWith(fresh);

@@ -36,7 +36,7 @@ class Found(NamedTuple):
     number: int  # of that match, from 1
     total: int
     start: int  # where the search began
-    rest: int | None  # where it stopped, if that is before the log's end
+    rest: int | None  # where to go on, if that is before the log's end
 
     @property
     def previous(self) -> int:
@@ -53,10 +53,7 @@ class _Block(NamedTuple):
     start: int
     stored: bytes
     shown: bytes  # without terminal codes
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.stored)
+    following: int  # where the next block starts
 
     def position(self, index: int) -> int:
         """Return where in the log the byte is that has this index in `shown`."""
@@ -70,10 +67,10 @@ class _Block(NamedTuple):
 def find(log: LogReader, words: str, number: int = 1, start: int = 0) -> Found:
     """Count the matches of plain text, in any case, and find one. Past the last, find the last."""
     wanted = _lowered(words.encode(errors="replace"), words)
-    total, end = 0, log.size
+    total, rest = 0, log.size
     chosen: tuple[_Block, bytes, int] | None = None
     for block in _blocks(log, start, len(wanted) - 1):
-        text, end = _lowered(block.shown, words), block.end
+        text, rest = _lowered(block.shown, words), block.following
         count = text.count(wanted)
         if count and total < number:
             chosen = block, text, min(number - total, count)
@@ -82,20 +79,20 @@ def find(log: LogReader, words: str, number: int = 1, start: int = 0) -> Found:
     if chosen:
         block, text, nth = chosen
         position = block.position(len(text) - len(text.split(wanted, nth)[-1]) - len(wanted))
-    return Found(position, min(number, total), total, start, end if end < log.size else None)
+    return Found(position, min(number, total), total, start, rest if rest < log.size else None)
 
 
 def first_error(log: LogReader, start: int = 0) -> Found:
     """Find the start of the first line that looks like an error."""
-    end = log.size
+    rest = log.size
     for block in _blocks(log, start, max(map(len, _ERRORS))):
-        text, end = block.shown, block.end
+        text, rest = block.shown, block.following
         matches = (pattern.search(text) for word, pattern in _ERRORS.items() if word in text)
         if indexes := [match.start() for match in matches if match]:
             first = min(indexes)
             line = text.rfind(b"\n", 0, first) + 1
             return Found(block.position(line if first - line < 1_000 else first), 1, 1, start, None)
-    return Found(None, 0, 0, start, end if end < log.size else None)
+    return Found(None, 0, 0, start, rest if rest < log.size else None)
 
 
 def _lowered(data: bytes, words: str) -> bytes:
@@ -115,7 +112,7 @@ def _blocks(log: LogReader, start: int, overlap: int) -> Iterator[_Block]:
         is_last, lines = len(data) < _BLOCK, data.rfind(b"\n") + 1
         if lines and not is_last:
             data = data[:lines]
-        yield _Block(start, data, TERMINAL_CODES.sub(b"", data) if b"\x1b" in data else data)
-        if is_last:
-            return
-        start += lines or _BLOCK - overlap
+        following = start + (len(data) if is_last or lines else _BLOCK - overlap)
+        shown = TERMINAL_CODES.sub(b"", data) if b"\x1b" in data else data
+        yield _Block(start, data, shown, following)
+        start = following

@@ -11,9 +11,10 @@ from fastapi.responses import PlainTextResponse, StreamingResponse
 from sqlalchemy import Connection, case, func, or_, select
 
 from dag_parser.spec.errors import did_you_mean
-from scheduler.actions import approvals, logs
+from scheduler.actions import approvals, attempt_details, logs
 from scheduler.actions.dags import zone_of
 from scheduler.actions.ingest import stale_code
+from scheduler.actions.results import masked
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.approvals import open_prompt
 from scheduler.rules.tasks.progress import UNMAPPED
@@ -21,9 +22,10 @@ from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
+from scheduler.store.tasks.task_instances import AttemptRow
 from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import MAX_COUNT, Count, Text
-from scheduler.web.pages import filters
+from scheduler.web.pages import filters, markdown
 from scheduler.web.pages.views import log_search, log_window, staleness, task_history
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.run import TASK_COLUMNS, reasons_page, version_and_statuses
@@ -105,6 +107,7 @@ def one_task(
         xcoms = _XCOMS.filter_by(**which).order_by(s.xcoms.c.key)
         context: Context = {
             "spec": specs[task],
+            "doc": markdown.of_doc(version.spec, task),
             "code_warnings": stale_code.known_at_ingest(conn, stored),
             "row": row,
             "status": status,
@@ -116,6 +119,8 @@ def one_task(
             "history": task_history.load(conn, run_row, task, index),
             "names": _instance_names(conn, run_row.id, task, [] if is_whole else [index]),
         }
+        if shown := context["attempt"]:
+            context |= _details(conn, shown)
         context |= _marks(conn, run_row.id, task, index, visit.page("marks"))
         if is_whole and status.instances:
             query = select(*TASK_COLUMNS).filter_by(run=run_row.id, task_id=task, dormant=False)
@@ -129,12 +134,27 @@ def one_task(
     if is_whole and status.state not in (TaskState.SUCCESS, TaskState.FAILED, TaskState.RUNNING):
         size = sum(each.instances or 1 for each in statuses.values())
         context["reasons"] = reasons_page(visit, run_row, task, size)
-    if shown := context["attempt"]:
+    if shown:
         log = logs.LogReader(visit.installation, run_row, task, index, shown.try_number)
         context |= place.read(log)
         context["file_name"] = log_file_name(run_row, task, index, shown.try_number)
     context |= {"newest_try": max(tries, default=0), "place": place}
     return visit.show("task", **context, run=run_row, index=index, zone=zone_of(stored))
+
+
+def _details(conn: Connection, attempt: AttemptRow) -> Context:
+    """Return a try's links, and the text of each of its rendered fields."""
+    details = attempt_details.of_attempt(conn, attempt)
+    fields, links = masked(details["rendered_fields"]), masked(details["links"])
+    return {
+        "operator_links": {
+            name: url for name, url in links.items() if markdown.is_web_address(url)
+        },
+        "fields": {
+            name: value if isinstance(value, str) else filters.pretty(json.dumps(value))
+            for name, value in fields.items()
+        },
+    }
 
 
 def _instance_names(

@@ -1,12 +1,16 @@
 """A task's page in a browser: its log, its history, its marks and its instances."""
 
+import re
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from dag_parser.spec.attempt import Usage
 from scheduler.actions.logs import LogReader
 from scheduler.rules.requests import Clear, Mark
+from tests.scheduler.executors.celery.conftest import Farm
+from tests.support.redis_server import Redis, require_redis
 
 FILLER = "".join(f"line {n} of the usual output\n" for n in range(4_000))  # more than a window
 TRACEBACK = "Traceback (most recent call last):\nValueError: no <b>rows</b>\n"
@@ -132,3 +136,38 @@ def test_instances_have_their_names_and_a_next_page_starts_at_its_top(pages, rig
     expect(page.locator("h1")).to_contain_text("<Paris> [1]")
     pages.press("← Previous run", "link")  # which has no such instance
     expect(page.locator("#instances")).to_contain_text("1 instance")
+
+
+@pytest.mark.parametrize("engine_name", ["postgres"])
+def test_a_celery_workers_log_is_live_and_downloads_whole(page, tmp_path, database_url):
+    require_redis()
+    with Redis() as redis, Farm(tmp_path, database_url, redis) as farm:
+        farm.define(f"""
+def long(ti, day):
+    print("the first line\\n" + {FILLER[:100]!r} * 1000)
+    held(ti)
+
+with DAG("d", schedule=None):
+    task(long, "t", op_kwargs={{"day": "in {{{{ dag.dag_id }}}}"}})
+""")
+        farm.worker("far")
+        serve = farm.start("serve", "--no-watch", "--web", "--port=0").says("/sign-in?token=")
+        link = re.search(r"(http://\S+)/sign-in\S+", "".join(serve.output))
+        farm.until(lambda: farm.json("dags", "list"))
+        farm.call("dags", "trigger", "d")
+        page.goto(link[0])
+        page.goto(f"{link[1]}/task?dag=d&run=latest&task=t")
+        expect(page.locator(".log")).to_contain_text("begun")
+        expect(page.locator("#log h2")).to_contain_text("live")
+        expect(page.locator("#rendered td")).to_have_text('{"day": "in d"}')
+        farm.release("d.t")
+        expect(page.locator(".log")).to_contain_text("released")
+        expect(page.locator("#heading .state")).to_contain_text("success")
+
+        page.get_by_label("Search the whole log").fill("the first")
+        expect(page.locator("mark.current")).to_have_text("the first")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        whole = f"the first line\n{FILLER[:100] * 1000}\nbegun\nreleased\n"
+        assert download.value.path().read_text() == whole
+        assert not list(farm.folder.rglob("*try=1.log"))  # it came through the database
