@@ -1,5 +1,7 @@
 """What the pages for a team on call need."""
 
+import json
+from contextlib import suppress
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -13,6 +15,8 @@ def upgrade() -> None:
     _name_people()
     _keep_details_of_attempts()
     _time_waits()
+    _number_versions()
+    _keep_file_problems()
 
 
 def _keep_details_of_attempts() -> None:
@@ -72,3 +76,28 @@ def _time_waits() -> None:
     for table in ("tasks", "attempts"):
         op.add_column(table, sa.Column("queued_at", sa.DateTime(timezone=True), nullable=True))
     op.add_column("attempts", sa.Column("phases", sa.Text(), nullable=True))
+
+
+def _number_versions() -> None:
+    """Number each DAG's versions from 1."""
+    op.add_column("versions", sa.Column("number", sa.Integer(), nullable=False, server_default="0"))
+    op.execute(
+        "UPDATE versions SET number = (SELECT count(*) FROM versions AS own"
+        " WHERE own.dag_id = versions.dag_id AND own.id <= versions.id)"
+    )
+
+
+def _keep_file_problems() -> None:
+    """Keep each source's problems, which until its next ingest are its files' errors."""
+    op.add_column("sources", sa.Column("problems", sa.Text(), nullable=True))
+    files = sa.table("files", *map(sa.column, ("source", "path", "record")))
+    failing = sa.select(files).where(files.c.record.contains('"error":{')).order_by(files.c.path)
+    found: dict[str, list[object]] = {}
+    for source, _, record in op.get_bind().execute(failing).all():
+        with suppress(ValueError, KeyError):
+            problem = {"source": source, "problem": json.loads(record)["error"]}
+            found.setdefault(source, []).append(problem)
+    sources = sa.table("sources", sa.column("name"), sa.column("problems"))
+    for source, problems in found.items():
+        own = sources.update().where(sources.c.name == source)
+        op.execute(own.values(problems=json.dumps(problems)))

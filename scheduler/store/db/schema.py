@@ -162,6 +162,7 @@ sources = Table(
     _required("snapshot"),
     _required("ingested_at", Instant),
     Column("python", Text),  # its interpreter, unless that is dagbeat's own
+    Column("problems", Text),  # each `FileProblem` of its last ingest
 )
 
 blobs = Table("blobs", metadata, _key("hash"), _required("content", LargeBinary))
@@ -187,6 +188,7 @@ versions = _numbered(
     Column("label", Text),  # given to the ingest that made it
     _required("created_at", Instant),
     Column("python", Text),  # the interpreter that parsed it, which its runs use
+    Column("number", Integer, nullable=False, server_default="0"),  # within its DAG, from 1
     Index("versions_by_dag", "dag_id", "id"),
 )
 
