@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,6 +18,7 @@ def upgrade() -> None:
     _time_waits()
     _number_versions()
     _keep_file_problems()
+    _index_ends()
 
 
 def _keep_details_of_attempts() -> None:
@@ -101,3 +103,15 @@ def _keep_file_problems() -> None:
     for source, problems in found.items():
         own = sources.update().where(sources.c.name == source)
         op.execute(own.values(problems=json.dumps(problems)))
+
+
+def _index_ends() -> None:
+    """Index runs by when they ended, and the tasks that have failed."""
+    ended, failed = "ended_at IS NOT NULL", "state = 'failed' AND NOT dormant"
+    for name, table, condition, columns in (
+        ("runs_by_end", "runs", ended, ["dag_id", "ended_at", "id", "state"]),
+        ("runs_by_state", "runs", ended, ["state", "ended_at", "id", "run_type", "dag_id"]),
+        ("tasks_failed", "tasks", failed, ["run", "ended_at"]),
+    ):
+        where: Any = sa.text(condition)
+        op.create_index(name, table, columns, postgresql_where=where, sqlite_where=where)

@@ -273,10 +273,17 @@ runs = _numbered(
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
     Index("runs_by_date", "dag_id", "logical_date", "id"),
     _partial("runs_unfinished", "ended_at IS NULL", "dag_id", "id"),
+    # Their last columns let a DAG's health and the filters of runs be read without the table.
+    _partial("runs_by_end", "ended_at IS NOT NULL", "dag_id", "ended_at", "id", "state"),
+    _partial(
+        "runs_by_state", "ended_at IS NOT NULL", "state", "ended_at", "id", "run_type", "dag_id"
+    ),
 )
 
 # Runs that have been pruned, and whose rows in other tables are yet to be deleted.
 deleted_runs = Table("deleted_runs", metadata, _key("run", Id))
+
+TASK_HAS_FAILED = "state = 'failed' AND NOT dormant"  # as with `HAS_FAILED`, use this very text
 
 # A task has no row until it first leaves `pending`.
 tasks = Table(
@@ -299,6 +306,7 @@ tasks = Table(
     _flag("teardown_due"),
     Column("last_write", BigInteger),
     Column("queued_at", Instant),
+    _partial("tasks_failed", TASK_HAS_FAILED, "run", "ended_at"),
 )
 
 attempts = Table(
