@@ -152,7 +152,7 @@ def _clear(
     if request.task_ids and clear_and_mark.stays_stopped(run, progress, cleared):
         outcome = f"The run stays {run.state}."
     else:
-        outcome = "The run starts again." if run.state.finished else "The run goes on."
+        outcome = "The run is queued again." if run.state.finished else "The run goes on."
     if code.version_id != own_version:
         which = "that it started with" if request.same_code else "that its DAG has now"
         outcome += f" It changes to the code {which}."
