@@ -6,10 +6,13 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy import Connection, func, select
 
+from dag_parser.spec.masking import MASK, redacted
 from scheduler.actions import user_input
+from scheduler.actions.results import masked
 from scheduler.store.db import schema as s
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import strips
+from scheduler.web.pages.views.dataset_graph import DatasetGraph
 from scheduler.web.pages.views.overview import listed
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.search import matches
@@ -27,7 +30,8 @@ def all_datasets(visit: VisitDep, q: Text = "") -> Response:
         graph = visit.cache.dataset_graph(conn)
         uris = list(graph.uris | dict.fromkeys(_uris_with_events(conn)))
         if q:
-            uris = [uri for uri in uris if matches(q, " ".join((uri, *graph.dags_of(uri))))]
+            shown = ((uri, masked(uri) if "@" in uri else uri) for uri in uris)
+            uris = [uri for uri, text in shown if matches(q, " ".join((text, *graph.dags_of(uri))))]
         page = page_of(uris, visit.page(), DATASETS)
         rows: list[Context] = [
             {
@@ -49,6 +53,8 @@ def one_dataset(visit: VisitDep, uri: Text, until: Text = "") -> Response:
     end = user_input.instant(until, "until", UTC) if until else None
     with visit.database.read() as conn:
         graph = visit.cache.dataset_graph(conn)
+        alike = page_of(_masked_as(conn, graph, uri) or [uri], visit.page("alike"), 1)
+        [uri] = alike.rows
         query = select(s.events).filter_by(uri=uri).order_by(s.events.c.id.desc())
         events = query_page(conn, query, visit.page(), EVENTS)
         if not (events.total or graph.dags_of(uri)):
@@ -64,6 +70,7 @@ def one_dataset(visit: VisitDep, uri: Text, until: Text = "") -> Response:
     return visit.show(
         "dataset",
         uri=uri,
+        alike=alike,
         events=events,
         writers=writers,
         readers=readers,
@@ -71,6 +78,17 @@ def one_dataset(visit: VisitDep, uri: Text, until: Text = "") -> Response:
         strips=page._replace(rows=rows),
         writes=[] if writers.total else strips.of_writes(events.rows),
     )
+
+
+def _masked_as(conn: Connection, graph: DatasetGraph, shown: str) -> list[str]:
+    """Return the datasets that a link may mean, if a password is masked in its URI."""
+    if f":{MASK}@" not in shown:
+        return []
+    start, uris = (
+        shown.partition(MASK)[0],
+        {*graph.writers, *graph.readers, *_uris_with_events(conn)},
+    )
+    return sorted(uri for uri in uris if uri.startswith(start) and redacted(uri) == shown)
 
 
 def _last_event_times(conn: Connection, uris: Collection[str]) -> dict[str, datetime | None]:
