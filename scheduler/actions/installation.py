@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
+from scheduler.actions.access.caller import CALLER
 from scheduler.clock import Clock
 from scheduler.errors import UserError
 from scheduler.settings import ProcessSettings, Settings
@@ -45,7 +46,8 @@ class Installation:
         """Add a request to the leader's inbox, in the caller's transaction, and return its id."""
         from scheduler.store.leadership import inbox  # a command that only reads never needs it
 
-        return inbox.post(self.database, conn, request, self.clock.now(), awaited=awaited)
+        by = caller.name if (caller := CALLER.get()) else None
+        return inbox.post(self.database, conn, request, self.clock.now(), awaited=awaited, by=by)
 
     def log_folder(self) -> Path:
         """Return the folder of tasks' logs: the recorded one, or `logs` in the state folder."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from functools import partial
-from typing import assert_never
+from typing import assert_never, cast
 
 from scheduler.errors import UserError
 from scheduler.loop import ingest
@@ -16,6 +16,7 @@ from scheduler.loop.schedules import dag_schedule, rewind
 from scheduler.loop.state import Dag
 from scheduler.loop.triggers import trigger_requests, webhook
 from scheduler.rules import requests
+from scheduler.rules.access.audit_entries import entry_for
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
 from scheduler.rules.containment import DEMAND
 from scheduler.rules.intervals.periods import requested_dates
@@ -23,6 +24,7 @@ from scheduler.rules.requests import Answer
 from scheduler.rules.runs.gate import Firing, numbered_run_id
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.states import Outcome, RunState, RunType
+from scheduler.store.access import audit
 from scheduler.store.leadership import inbox
 from scheduler.store.leadership.inbox import InboxRequest
 
@@ -41,7 +43,9 @@ def read_inbox(p: Pass) -> bool:
         try:
             if posted.request and posted.awaited:
                 p.faults.failed_requests.refuse_repeat(posted.request, p.now)
-            return Answer(_grant(p, posted))
+            value = _grant(p, posted)
+            _audit(p, posted, value)
+            return Answer(value)
         except UserError as refusal:
             return Answer.refusing(refusal)
 
@@ -139,6 +143,21 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
         case _:
             assert_never(request)
     return None
+
+
+def _audit(p: Pass, posted: InboxRequest, answer: object) -> None:
+    """Record who asked for a request that has been granted."""
+    if not (posted.by and (request := posted.request)):
+        return
+    name = ""
+    if isinstance(request, requests.StartRun):
+        name = audit.run_name(p.conn, cast(int, answer))
+    elif isinstance(request, requests.RunRequest):
+        name = audit.run_name(p.conn, request.run)
+    elif isinstance(request, requests.CancelBackfill):
+        name = audit.dag_of_backfill(p.conn, request.backfill_id)
+    if entry := entry_for(request, name):
+        audit.record(p.conn, posted.at, posted.by, *entry)
 
 
 def _dag(p: Pass, dag_id: str) -> Dag:

@@ -98,7 +98,11 @@ def failed_tasks(conn: Connection, run: int) -> Sequence[str]:
 
 
 def pause_note(conn: Connection, dag_id: str, paused_at: datetime) -> str | None:
-    """Return the scheduler's reason for pausing the DAG, or None if a person paused it."""
+    """Return who paused the DAG, or why the scheduler did, if that is on record."""
+    asked = select(s.audit).filter_by(subject=dag_id).order_by(s.audit.c.id.desc())
+    entries = asked.limit(200).subquery()
+    if by := conn.scalars(select(entries.c.by).filter_by(action="pause", at=paused_at)).first():
+        return f"paused by {by}"
     newest = select(s.history).filter_by(dag_id=dag_id).order_by(s.history.c.id.desc())
     recent = newest.limit(200).subquery()
     query = select(recent.c.reason).where(

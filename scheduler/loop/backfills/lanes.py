@@ -156,6 +156,7 @@ def firing_for(lane: Lane, tick: Tick, event_ids: tuple[int, ...]) -> Firing:
     return Firing(
         *(plan.dag_id, row.trigger_id, RunType.BACKFILL, run_id, tick.dates, clock, tick.at),
         event_ids=event_ids,
+        reason=f"asked for by {row.plan.by}",
         backfill_id=row.id,
         principal=row.plan.person,
         pin=(plan.version_id, plan.snapshot),
@@ -211,7 +212,7 @@ def queue_again(p: Pass, lane: Lane, run: RunRow, tick: datetime, reason: str) -
     run.principal = identity_of(p.state.dag_of(run).stored.head, None, backfill.plan.person)
     p.save_run(run)
     lane.active.add(run.id)
-    record(p, lane, tick, Outcome.STARTED, reason, run.run_id)
+    record(p, lane, tick, Outcome.STARTED, f"{reason}; asked for by {backfill.plan.by}", run.run_id)
 
 
 def run_ended(p: Pass, dag: Dag, run: RunRow) -> None:

@@ -24,6 +24,17 @@ def record(
     insert_new(conn, s.audit, [row | {"detail": detail, "key": key}])
 
 
+def run_name(conn: Connection, run: int) -> str:
+    """Return the id by which an entry names a run. It reads no more, since a row may be damaged."""
+    return conn.scalar(select(s.runs.c.run_id).filter_by(id=run)) or f"run {run}"
+
+
+def dag_of_backfill(conn: Connection, backfill_id: int) -> str:
+    """Return the subject of an entry about a backfill: its DAG, or the first that it repairs."""
+    query = select(s.backfills.c.dag_id).filter_by(id=backfill_id)
+    return conn.scalar(query) or f"backfill {backfill_id}"
+
+
 def is_delivered(conn: Connection, key: str) -> bool:
     """Return whether the delivery with this key is on record."""
     return conn.scalar(select(s.audit.c.id).where(s.audit.c.key == key)) is not None

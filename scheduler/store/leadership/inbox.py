@@ -26,6 +26,7 @@ class InboxRequest(NamedTuple):
     at: datetime
     awaited: bool
     request: AnyRequest | None  # None: another version of dagbeat wrote it
+    by: str | None = None  # the person or key that asked
 
 
 def post(
@@ -35,9 +36,10 @@ def post(
     at: datetime,
     *,
     awaited: bool = False,
+    by: str | None = None,
 ) -> int:
     """Store a request, wake the leader and return the id. Only an `awaited` answer is kept."""
-    row = {"body": msgspec.json.encode(request).decode(), "at": at, "awaited": awaited}
+    row = {"body": msgspec.json.encode(request).decode(), "at": at, "awaited": awaited, "by": by}
     request_id: int = conn.execute(insert(requests).returning(requests.c.id), row).scalar_one()
     wake_leader(database, conn)
     return request_id
@@ -57,7 +59,7 @@ def unanswered(conn: Connection) -> tuple[list[InboxRequest], bool]:
     """Return the oldest requests that have no answer, and whether more may be waiting."""
     query = select(requests).where(requests.c.answer.is_(None)).order_by(requests.c.id)
     rows, more = first_page(conn, query, "body", BATCH)
-    return [InboxRequest(row.id, row.at, row.awaited, _request(row.body)) for row in rows], more
+    return [InboxRequest(r.id, r.at, r.awaited, _request(r.body), r.by) for r in rows], more
 
 
 def drop_unreadable(conn: Connection) -> None:
