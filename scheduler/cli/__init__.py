@@ -35,6 +35,7 @@ _MODULES = {
     "repair": ["repair", "intervals"],
     "runs": ["runs", "logs", "history"],
     "serve": ["serve"],
+    "sessions": ["sessions"],
     "simulate": ["simulate"],
     "stored_values.connections": ["connections"],
     "stored_values.pools": ["pools"],

@@ -1,5 +1,6 @@
 """Options that commands share. A flag beats the environment, which beats dagbeat.toml."""
 
+import json
 import os
 import re
 import tomllib
@@ -34,7 +35,7 @@ _SHARED = {
     "home": ("--home", "FOLDER", "The state folder. Default: .dagbeat"),
     "now": ("--now", "TIME", "Start this process's clock at that instant, to rehearse."),
 }
-_SETTING_NAMES = {*_SHARED, "executor", "broker_url"}
+_SETTING_NAMES = {*_SHARED, "executor", "broker_url", "oidc_client_secret"}
 
 
 def _env_name(name: str) -> str:
@@ -69,6 +70,8 @@ def _from_file(name: str, default: object) -> Callable[[], str | None]:
         value = _file_settings().get(name, default)
         if isinstance(value, list):
             return ",".join(map(str, value))
+        if isinstance(value, dict):
+            return json.dumps(value, default=str)
         return None if value is None else str(value)
 
     return as_typed
@@ -92,12 +95,13 @@ class Command(click.Command):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        unexposed: dict[str, Any] = {"expose_value": False, "callback": _keep_in_meta}
+        unexposed: dict[str, Any] = {"expose_value": False, "callback": keep_in_meta}
         for name, (flag, metavar, text) in _SHARED.items():
             self.params.append(click.Option([flag, name], metavar=metavar, help=text, **unexposed))
 
 
-def _keep_in_meta(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
+def keep_in_meta(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
+    """Keep an option's value in the context, for code that is not given the command's arguments."""
     if value is not None:
         ctx.meta[str(option.name)] = value
 
@@ -115,14 +119,15 @@ class Group(Command, click.Group):
         return super().resolve_command(ctx, args)
 
 
-def _value(name: str) -> str | None:
+def value_of(name: str) -> str | None:
+    """Return the value of a setting that no command declares as an option of its own."""
     meta = click.get_current_context().meta
     given = meta.get(name) or os.environ.get(_env_name(name)) or _file_settings().get(name)
     return user_input.storable(str(given).strip(), _env_name(name)) if given else None
 
 
 def _executor() -> Literal["local", "celery"]:
-    name = _value("executor") or "local"
+    name = value_of("executor") or "local"
     if name.lower() not in ("local", "celery"):
         raise UserError(f"There is no executor {name!r}. Choose 'local' or 'celery'.")
     return "celery" if name.lower() == "celery" else "local"
@@ -131,10 +136,12 @@ def _executor() -> Literal["local", "celery"]:
 def settings() -> Settings:
     """Return the settings that the flags, the environment and dagbeat.toml give."""
     _file_settings()  # a misspelt setting is reported even when flags leave nothing to look up
-    start = user_input.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := _value("now")) else None
-    home = Path(os.path.expanduser(_value("home") or ".dagbeat"))
+    start = (
+        user_input.instant(now, "--now or DAGBEAT_NOW", UTC) if (now := value_of("now")) else None
+    )
+    home = Path(os.path.expanduser(value_of("home") or ".dagbeat"))
     processes = ProcessSettings(**click.get_current_context().meta.get("processes", {}))
-    database_url, broker_url = _value("database_url"), _value("broker_url")
+    database_url, broker_url = value_of("database_url"), value_of("broker_url")
     return Settings(home, database_url, Clock(start), _executor(), broker_url, processes)
 
 
@@ -265,7 +272,7 @@ base_url = setting(
     None,
     callback=_base_url,
     metavar="URL",
-    help="Where people reach the pages, for the links that tasks make.",
+    help="Where people reach the pages, for sign-in and the links that tasks make.",
 )
 local = click.option(
     "--local", is_flag=True, help="Execute here even if the last scheduler ran on another host."

@@ -11,22 +11,24 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.actions import metrics
-from scheduler.actions.access import keys
+from scheduler.actions.access import sessions
 from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.installation import Installation
 from scheduler.actions.leader import ListenerStatus
 from scheduler.errors import UserError
 from scheduler.loop.leadership.shutdown import ShutdownSignals
 from scheduler.loop.triggers.webhook import SHORTEST_OUTAGE
+from scheduler.rules.access.single_sign_on import SignInSettings
 from scheduler.rules.histogram import Histogram
 from scheduler.rules.requests import ListenerWasDown
+from scheduler.server import page_addresses
 from scheduler.server.port_handover import PortHandover
 from scheduler.store.db import stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
@@ -49,9 +51,10 @@ class ListenerConfig(Struct, frozen=True):
 
     home: str
     database_url: str
-    now: datetime
+    clock_shift: timedelta  # not the time, which would be old once the listener has started
     descriptor: int  # of the socket, already listening
     pages: bool  # and the API
+    sign_in: SignInSettings
 
 
 class _CannotStart(Exception):
@@ -68,7 +71,9 @@ def address(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve_without_scheduler(installation: Installation, host: str, port: int) -> None:
+def serve_without_scheduler(
+    installation: Installation, host: str, port: int, sign_in: SignInSettings
+) -> None:
     """Serve the pages and the API with no scheduler, until a signal."""
     try:
         listening = _bind(host, port)
@@ -77,12 +82,17 @@ def serve_without_scheduler(installation: Installation, host: str, port: int) ->
             f"{_cannot_listen(host, port, error)} Name another port with --port. If `dagbeat "
             "serve` has it, `dagbeat web --link` prints a link to its pages."
         ) from None
-    with listening, ShutdownSignals().caught() as signals:
-        process, began = _spawn(installation, listening, pages=True), time.monotonic()
+    url = address(host, listening.getsockname()[1])
+    with (
+        listening,
+        ShutdownSignals().caught() as signals,
+        page_addresses.recorded(installation, url),
+    ):
+        process, began = _spawn(installation, listening, sign_in, pages=True), time.monotonic()
         try:
             while not (signals.count or _is_ready(process, began)):
                 signals.sleep(_STARTING_CHECK_SECONDS)
-            _log_sign_in_link(installation, address(host, listening.getsockname()[1]))
+            _log_sign_in_link(installation, url)
             while not signals.count:
                 if process.poll() is not None:
                     raise UserError(f"The listener ended, with status {process.returncode}.")
@@ -95,7 +105,7 @@ def serve_without_scheduler(installation: Installation, host: str, port: int) ->
 
 def _log_sign_in_link(installation: Installation, url: str) -> None:
     with as_local_user():  # a thread does not inherit its command's caller
-        link = keys.new_link(installation, url)
+        link = sessions.new_link(installation, url)
     log.info("Sign in at %s (it works once; `dagbeat web --link` makes another)", link)
 
 
@@ -112,10 +122,12 @@ def _cannot_listen(host: str, port: int, error: OSError) -> str:
 
 
 def _spawn(
-    installation: Installation, listening: socket.socket, pages: bool
+    installation: Installation, listening: socket.socket, sign_in: SignInSettings, pages: bool
 ) -> subprocess.Popen[bytes]:
-    home, now = str(installation.home), installation.clock.now()
-    config = ListenerConfig(home, installation.database_url, now, listening.fileno(), pages)
+    home, shift = str(installation.home), installation.clock.shift
+    config = ListenerConfig(
+        home, installation.database_url, shift, listening.fileno(), pages, sign_in
+    )
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "scheduler.web"],
         stdin=subprocess.PIPE,
@@ -168,8 +180,9 @@ class Listener:
         port: int,
         pages: bool,
         inherited: socket.socket | None = None,
+        sign_in: SignInSettings | None = None,
     ) -> None:
-        self._pages = pages
+        self._pages, self._sign_in = pages, sign_in or SignInSettings()
         self._installation, self._host, self._port = installation, host, port
         self._socket = inherited
         self._process: subprocess.Popen[bytes] | None = None
@@ -267,7 +280,7 @@ class Listener:
             log.warning("The listener ended (status %s), and starts again.", self._process.poll())
             self._process.communicate()
             self._process = None
-        self._process = _spawn(self._installation, listening, self._pages)
+        self._process = _spawn(self._installation, listening, self._sign_in, self._pages)
         self._starting_since = time.monotonic()
 
     def _publish(self, status: ListenerStatus) -> None:

@@ -22,6 +22,7 @@ from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
 from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby, keep_alive
 from scheduler.loop.leadership.term import RETRY_SECONDS, LeaderTerm
 from scheduler.loop.leadership.watchdog import Watchdog
+from scheduler.rules.access.single_sign_on import SignInSettings, SingleSignOn
 from scheduler.rules.requests import HandOver
 from scheduler.server.background_services import BackgroundServices
 from scheduler.server.listener import Listener
@@ -55,6 +56,7 @@ class ServeOptions:
     base_url: str | None
     task_grace: float
     stall_timeout: float
+    single_sign_on: SingleSignOn | None = None
 
 
 def serve(installation: Installation, options: ServeOptions) -> ExitReason:
@@ -109,7 +111,10 @@ def _lead(
         if options.until_idle:
             port.close()
         else:
-            listener = Listener(installation, options.host, options.port, options.web, port.take())
+            sign_in = SignInSettings(options.base_url, options.single_sign_on)
+            listener = Listener(
+                installation, options.host, options.port, options.web, port.take(), sign_in
+            )
             if options.web and not options.base_url:
                 listener.report_address(partial(setattr, local, "base_url"))
             background = BackgroundServices(installation, listener)

@@ -34,9 +34,9 @@ def _prepare_server() -> Callable[[], None]:
     logging.getLogger().addHandler(handler)
     given = msgspec.json.decode(sys.stdin.buffer.readline(), type=ListenerConfig)
     database = Database(parse_url(given.database_url), Path(given.home))
-    installation = Installation(database, Clock(given.now), Path(given.home))
+    installation = Installation(database, Clock.shifted(given.clock_shift), Path(given.home))
     hosts = os.environ["DAGBEAT_ALLOWED_HOSTS"].split()
-    app = application(installation, pages=given.pages, allowed_hosts=hosts)
+    app = application(installation, pages=given.pages, allowed_hosts=hosts, sign_in=given.sign_in)
     config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", server_header=False)
     server = uvicorn.Server(config)
 

@@ -7,13 +7,18 @@ from fastapi import FastAPI, HTTPException
 
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
+from scheduler.rules.access.single_sign_on import SignInSettings
 from scheduler.web.errors import handle_errors
 from scheduler.web.guard import Guard
 from scheduler.web.webhooks import Webhooks
 
 
 def application(
-    installation: Installation, *, pages: bool = True, allowed_hosts: Collection[str] = ()
+    installation: Installation,
+    *,
+    pages: bool = True,
+    allowed_hosts: Collection[str] = (),
+    sign_in: SignInSettings | None = None,
 ) -> FastAPI:
     """Return the application. Without `pages` it has only the webhooks and `/healthz`."""
     app = FastAPI(
@@ -26,6 +31,8 @@ def application(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.installation, app.state.pages, app.state.turn = installation, pages, asyncio.Lock()
+    app.state.sign_in = sign_in = sign_in or SignInSettings()
+    allowed_hosts = [*allowed_hosts, *filter(None, [sign_in.base_url])]
     app.add_middleware(Guard, installation=installation, allowed_hosts=allowed_hosts)
     handle_errors(app)
     app.include_router(Webhooks(installation).router)
@@ -39,10 +46,11 @@ def application(
         return {"ok": True, "scheduler": leader.scheduler_is_running(installation)}
 
     if pages:
-        from scheduler.web import api, auth, metrics
+        from scheduler.web import api, metrics
         from scheduler.web.pages.routes import mount
+        from scheduler.web.sign_in import routes
 
-        for router in (auth.router, metrics.router, api.router):
+        for router in (routes.router, metrics.router, api.router):
             app.include_router(router)
         mount(app, installation)
     return app

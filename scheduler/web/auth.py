@@ -3,16 +3,13 @@
 from collections.abc import Awaitable, Callable
 from functools import cache
 
-from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi import HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from scheduler.actions.access import keys
+from scheduler.actions.access import keys, sessions
 from scheduler.actions.access.caller import CALLER
 from scheduler.actions.installation import Installation
 from scheduler.rules.access.callers import Caller, Level
-
-router = APIRouter(include_in_schema=False)
 
 
 async def current_installation(request: Request) -> Installation:
@@ -21,9 +18,20 @@ async def current_installation(request: Request) -> Installation:
     return installation
 
 
-def cookie_name(request: Request) -> str:
+def cookie_name(request: Request, purpose: str = "") -> str:
     """Return a name with the port in it, since a browser shares a host's cookies among ports."""
-    return f"dagbeat_{request.scope['server'][1]}"
+    return f"dagbeat_{request.scope['server'][1]}_{purpose}".removesuffix("_")
+
+
+def set_cookie(
+    request: Request, response: Response, purpose: str, value: str, seconds: int
+) -> None:
+    """Set a cookie that no script reads, and that stays on HTTPS if the browser came by that."""
+    base_url = (request.app.state.sign_in.base_url or "").lower()
+    # Only a proxy on this machine is believed about the scheme.
+    secure = request.url.scheme == "https" or base_url == f"https://{request.url.netloc.lower()}"
+    name = cookie_name(request, purpose)
+    response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="lax")
 
 
 async def identify(request: Request, installation: Installation) -> Caller | None:
@@ -35,9 +43,10 @@ async def identify(request: Request, installation: Installation) -> Caller | Non
     request.state.by_cookie = scheme.lower() != "bearer"
     if not request.state.by_cookie:
         return await run_in_threadpool(keys.bearer, installation, token.strip())
-    if cookie := request.cookies.get(cookie_name(request)):
-        return await run_in_threadpool(keys.browser, installation, cookie)
-    return None
+    cookie, caller = request.cookies.get(cookie_name(request)), None
+    if cookie and (found := await run_in_threadpool(sessions.of_browser, installation, cookie)):
+        request.state.session_id, caller = found
+    return caller
 
 
 def unauthorized() -> HTTPException:
@@ -57,28 +66,11 @@ def require(level: Level) -> Callable[[Request], Awaitable[Caller]]:
         if caller is None:
             raise unauthorized()
         if not caller.reaches(level):
-            raise HTTPException(
-                403, f"This needs a key at the level {level}. {caller.name} is {caller.level}."
+            needed = (
+                f"the level {level}" if request.state.by_cookie else f"a key at the level {level}"
             )
+            raise HTTPException(403, f"This needs {needed}. {caller.name} is {caller.level}.")
         CALLER.set(caller)
         return caller
 
     return caller_at_level
-
-
-@router.get("/sign-in")
-def sign_in(request: Request, token: str = "") -> Response:
-    """Set the cookie for a sign-in link, and redirect to take the token out of the address bar."""
-    response = RedirectResponse("/", 303)
-    if cookie := keys.sign_in(request.app.state.installation, token.strip()):
-        response.set_cookie(
-            cookie_name(request),
-            cookie,
-            max_age=int(keys.LIFETIMES[keys.BROWSER].total_seconds()),
-            secure=request.url.scheme == "https",
-            httponly=True,
-            samesite="lax",
-        )
-    elif request.state.caller is None:
-        raise unauthorized()
-    return response

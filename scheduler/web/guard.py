@@ -58,7 +58,7 @@ class Guard:
 
     async def _admit(self, request: Request) -> None:
         path, host = request.scope["path"], request.headers.get("host", "")
-        request.state.caller = None
+        request.state.caller = request.state.session_id = None
         # Against DNS rebinding: another site's page sends that site's name, whatever the address.
         if _host_name(host) not in {*_LOOPBACK, request.scope["server"][0], *self._named}:
             raise HTTPException(
@@ -68,7 +68,8 @@ class Guard:
             return
         request.state.caller = await auth.identify(request, self._installation)
         changes = request.method not in ("GET", "HEAD")
-        if request.state.caller is None and (changes or path.startswith("/api/")):
+        needs_caller = path.startswith("/api/") or (changes and path != "/sign-in")
+        if request.state.caller is None and needs_caller:
             raise auth.unauthorized()
         if changes and request.state.by_cookie and not self._is_own_page(request, host):
             raise HTTPException(

@@ -8,7 +8,7 @@ from unittest import mock
 import uvicorn
 
 from scheduler.actions import leader
-from scheduler.actions.access import keys
+from scheduler.actions.access import sessions
 from scheduler.web.app import application
 from scheduler.web.pages.rendering import link
 from tests.support.commands import until
@@ -21,7 +21,7 @@ class Pages:
         self.page, self.url = page, url
         self.script_errors = []
         page.on("pageerror", self.script_errors.append)
-        page.request.get(keys.new_link(rig.installation, url), max_redirects=0)
+        page.request.get(sessions.new_link(rig.installation, url), max_redirects=0)
 
     def open(self, path, /, **query):
         self.page.goto(self.url + link(path, **query))

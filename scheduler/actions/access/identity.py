@@ -24,6 +24,7 @@ log = logging.getLogger("dagbeat")
 PRINCIPAL_ACTIONS = (
     *("add", "remove", "grant", "revoke"),
     *("set secret", "remove secret", "add key", "remove key", "answer"),
+    *("invite", "sign in", "end session"),
 )
 _KINDS = ("secret", "dataset", "writeback")
 

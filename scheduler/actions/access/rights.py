@@ -19,7 +19,7 @@ def non_admin_caller() -> Caller | None:
 def own_identity() -> str | None:
     """Return the identity of the runs that the caller starts. None is the administrator's."""
     caller = non_admin_caller()
-    return caller.name if caller else None
+    return caller.identity if caller else None
 
 
 def check_admin(because: str) -> None:
@@ -32,9 +32,11 @@ def check_acts_as(head: DagSettings, own: str | None = None) -> None:
     """Refuse a caller that may not act as the DAG's principal, or as a trigger's or run's `own`."""
     caller, who = non_admin_caller(), identity_of(head, own)
     if caller and who and ":" not in who and who not in caller.acts_as:
+        is_key = caller.name.startswith("key:")
+        maker, made = ("keys add NAME", "key") if is_key else ("web --link --as NAME", "session")
         raise Forbidden(
             f"This runs {head.dag_id!r} as the principal {who!r}, and {caller.name} may not act as "
-            f"it. `dagbeat keys add NAME --level operate --acts-as {who}` makes a key that may."
+            f"it. `dagbeat {maker} --level operate --acts-as {who}` makes a {made} that may."
         )
 
 

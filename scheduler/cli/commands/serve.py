@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from scheduler.cli import options, process_options
+from scheduler.cli import options, process_options, sign_in_options
 from scheduler.cli.commands.ingest import Airflow, dialect, parse_timeout, python, source
 from scheduler.cli.commands.web import listener_options, set_up_listener
 from scheduler.cli.options import Command, Seconds, setting
@@ -46,7 +46,6 @@ from scheduler.errors import UserError
 @parse_timeout
 @dialect
 @python
-@options.base_url
 @setting(
     "--log-folder",
     "log_folder",
@@ -75,6 +74,7 @@ def serve(
     from scheduler.server import serve as action
 
     set_up_listener(for_serving["host"], allowed_hosts, log_format)
+    for_serving["single_sign_on"] = sign_in_options.single_sign_on()
     with options.open_installation(to_ingest=folder) as installation:
         fresh = installation.processes.fresh_interpreters
         parsing = ParseOptions(source, False, "failed", parse_timeout, dialect, python, fresh)

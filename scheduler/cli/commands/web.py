@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from scheduler import log_formatters
-from scheduler.cli import options, output
+from scheduler.cli import options, output, sign_in_options
 from scheduler.cli.options import Command, F, Group, setting
 from scheduler.errors import UserError
 from scheduler.rules.access.callers import LEVELS, Level
@@ -29,6 +29,8 @@ def listener_options(command: F) -> F:
             metavar="NAME,...",
             help="Further names that the pages and the API answer to, as behind a proxy.",
         ),
+        options.base_url,
+        sign_in_options.declare,
         options.log_format,
     ]
     for option in reversed(declared):
@@ -51,27 +53,56 @@ def set_up_listener(host: str, allowed_hosts: str | None, log_format: str) -> No
     output.REMARKS.setFormatter(log_formatters.formatter(log_format))
 
 
+_acts_as = click.option(
+    "--acts-as", multiple=True, metavar="PRINCIPAL", help="It may run as this. Repeatable."
+)
+
+
 @click.command(cls=Command)
 @listener_options
 @click.option("--link", is_flag=True, help="Only print a fresh sign-in link for what is running.")
-def web(port: int, host: str, allowed_hosts: str | None, log_format: str, link: bool) -> None:
+@click.option("--as", "name", metavar="NAME", help="The person whom the link signs in.")
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS, case_sensitive=False),
+    help="Of the link. Default: read with --as, and otherwise admin.",
+)
+@_acts_as
+def web(
+    port: int,
+    host: str,
+    allowed_hosts: str | None,
+    base_url: str | None,
+    log_format: str,
+    link: bool,
+    name: str | None,
+    level: Level | None,
+    acts_as: tuple[str, ...],
+) -> None:
     """Serve the pages and the API, with no scheduler."""
-    from scheduler.actions import leader
-    from scheduler.actions.access import keys
-    from scheduler.server import listener
+    from scheduler.actions.access import sessions
+    from scheduler.rules.access.single_sign_on import SignInSettings
+    from scheduler.server import listener, page_addresses
 
     with options.open_installation() as installation:
         if not link:
+            options.refuse_without_effect("without --link", "name", "level", "acts_as")
             set_up_listener(host, allowed_hosts, log_format)
-            listener.serve_without_scheduler(installation, host, port)
+            sign_in = SignInSettings(base_url, sign_in_options.single_sign_on())
+            listener.serve_without_scheduler(installation, host, port, sign_in)
             return
-        options.refuse_without_effect("with --link", "allowed_hosts", "log_format")
+        unused = "allowed_hosts", "log_format", *sign_in_options.NAMES
+        options.refuse_without_effect("with --link", *unused)
         source = click.get_current_context().get_parameter_source
-        is_named = ParameterSource.COMMANDLINE in (source("host"), source("port"))
-        status = leader.listener_status(installation)
-        is_live = status.pages and not is_named and leader.scheduler_is_running(installation)
-        served = status.url if is_live else None
-        click.echo(keys.new_link(installation, served or listener.address(host, port)))
+        url = listener.address(host, port)
+        if ParameterSource.COMMANDLINE in (source("host"), source("port")):
+            options.refuse_without_effect("with --link and --host or --port", "base_url")
+        else:
+            url = base_url or page_addresses.running(installation) or url
+        level = level or ("admin" if name is None else "read")
+        click.echo(sessions.new_link(installation, url, name, level, acts_as))
+    if name is not None:
+        output.remark(f"It signs one browser in at the level {level}, if it is used within a day.")
 
 
 @click.group(cls=Group)
@@ -88,9 +119,7 @@ def keys() -> None:
     show_default=True,
     help="Each includes those before it.",
 )
-@click.option(
-    "--acts-as", multiple=True, metavar="PRINCIPAL", help="It may run as this. Repeatable."
-)
+@_acts_as
 @options.as_json
 def add(name: str, level: Level, acts_as: tuple[str, ...], as_json: bool) -> None:
     """Make a key, and print it this once."""
@@ -125,7 +154,7 @@ def list_(as_json: bool) -> None:
 @click.argument("name")
 @options.as_json
 def remove(name: str, as_json: bool) -> None:
-    """Remove a key. It stops working at once."""
+    """Remove a key. It stops working at once, and its sessions end."""
     from scheduler.actions.access import keys as actions
 
     with options.open_installation() as installation:
@@ -137,8 +166,8 @@ def remove(name: str, as_json: bool) -> None:
 @options.as_json
 def sign_out(as_json: bool) -> None:
     """Sign every browser out, and void unused sign-in links."""
-    from scheduler.actions.access import keys as actions
+    from scheduler.actions.access import sessions
 
     with options.open_installation() as installation:
-        count = actions.sign_all_out(installation)
+        count = sum(each["kind"] != "unused link" for each in sessions.end_all(installation))
     output.show_done({"browsers": count}, f"Signed out {counted(count, 'browser')}.", as_json)

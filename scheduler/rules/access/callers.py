@@ -9,9 +9,14 @@ LEVELS: tuple[Level, ...] = get_args(Level)  # each includes those before it
 class Caller(NamedTuple):
     """An authenticated API key or browser. `acts_as` lists the principals that it may use."""
 
-    name: str  # as history shows it: `key:NAME`, or the user whose sign-in link it was
+    name: str  # as history shows it: `key:NAME`, or a person's name, which has no colon
     level: Level
     acts_as: tuple[str, ...] = ()
+
+    @property
+    def identity(self) -> str:
+        """What its runs act as, below `admin`. The colon keeps it from being a principal's name."""
+        return self.name if ":" in self.name else f"person:{self.name}"
 
     def reaches(self, level: Level) -> bool:
         """Return whether the caller has this level of access, or a higher one."""

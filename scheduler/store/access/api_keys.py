@@ -1,4 +1,4 @@
-"""Stores API keys, sign-in links and signed-in browsers, each under the hash of its token."""
+"""Stores API keys, each under the hash of its token."""
 
 import json
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from scheduler.store.db.schema import keys
 
 
 class KeyRow(NamedTuple):
-    """An API key, a sign-in link or a signed-in browser."""
+    """An API key."""
 
-    name: str  # has a colon for a link or a browser, and never for an API key
+    name: str
     level: Level
     acts_as: Sequence[str]
     created_at: datetime
@@ -42,19 +42,10 @@ def with_hash(conn: Connection, token_hash: str) -> KeyRow | None:
 
 
 def named(conn: Connection) -> list[KeyRow]:
-    """Return the API keys in order of name, without the links and browsers."""
-    query = _KEYS.where(~keys.c.name.contains(":")).order_by(keys.c.name)
-    return [_as_key(row) for row in conn.execute(query)]
+    """Return the API keys in order of name."""
+    return [_as_key(row) for row in conn.execute(_KEYS.order_by(keys.c.name))]
 
 
-def remove(conn: Connection, name: str) -> bool:
-    """Delete a key, and return whether it existed."""
-    return bool(conn.execute(delete(keys).where(keys.c.name == name)).rowcount)
-
-
-def remove_all(conn: Connection, prefix: str, made_before: datetime | None = None) -> int:
-    """Delete the keys whose names begin with `prefix`, and return how many there were."""
-    query = delete(keys).where(keys.c.name.startswith(prefix))
-    if made_before:
-        query = query.where(keys.c.created_at < made_before)
-    return conn.execute(query).rowcount
+def remove(conn: Connection, name: str) -> None:
+    """Delete a key."""
+    conn.execute(delete(keys).where(keys.c.name == name))

@@ -21,6 +21,7 @@ class StoredSetting(StrEnum):
     AIRFLOW_PAUSES = "airflow_pauses"  # JSON: which DAGs were paused at the last import
     LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
     LISTENER = "listener"  # JSON: its address, or why it has none
+    WEB_SERVERS = "web_servers"  # JSON: by its address, the process of each `dagbeat web`
     PASSES = "passes"  # JSON: how long the scheduler's passes took
     METRIC_COUNTERS = "tally"  # JSON
     LAST_WRITE = "last_write"  # the id of the newest late write, which outlasts its pruning

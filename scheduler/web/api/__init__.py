@@ -10,9 +10,7 @@ from typing import cast
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
-from scheduler.actions.access import keys
 from scheduler.actions.results import Result
-from scheduler.web import auth
 from scheduler.web.api import (
     approvals,
     backfills,
@@ -23,10 +21,11 @@ from scheduler.web.api import (
     repairs,
     run_edits,
     runs,
+    sessions,
     stored_values,
     triggers,
 )
-from scheduler.web.api.dependencies import READ, CallerDep, InstallationDep
+from scheduler.web.api.dependencies import READ, CallerDep
 from scheduler.web.api.unknown_input import refuse_unknown_input
 from scheduler.web.errors import Json
 
@@ -66,13 +65,6 @@ def me(caller: CallerDep) -> Me:
     return cast(Me, caller._asdict())
 
 
-@router.post("/sign-out", dependencies=READ, status_code=204, tags=["keys"])
-def sign_out(installation: InstallationDep, request: Request, response: Response) -> None:
-    """End this browser's sign-in."""
-    keys.sign_out(installation, request.cookies.get(auth.cookie_name(request), ""))
-    response.delete_cookie(auth.cookie_name(request))
-
-
 _MODULES = (
     dags,
     runs,
@@ -85,6 +77,7 @@ _MODULES = (
     demand,
     stored_values,
     identity,
+    sessions,
 )
 for _module in _MODULES:
     router.include_router(_module.router)

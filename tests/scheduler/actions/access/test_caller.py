@@ -6,7 +6,7 @@ from contextvars import Context
 import pytest
 
 from scheduler.actions import runs
-from scheduler.actions.access import identity, keys, rights
+from scheduler.actions.access import identity, keys, rights, sessions
 from scheduler.actions.access.caller import Forbidden
 from scheduler.actions.results import masked
 from tests.support.commands import Dagbeat
@@ -19,7 +19,7 @@ def test_a_missing_caller_is_refused(rig):
         (runs.trigger, rig.installation, rig.dag(), None, None),
         (identity.add, rig.installation, "etl", None),
         (keys.add, rig.installation, "ci", "admin", ()),
-        (keys.new_link, rig.installation, "http://localhost"),
+        (sessions.new_link, rig.installation, "http://localhost"),
         (rights.check_admin, "It reads a secret"),
         (masked, {"password": "hunter2"}),
     ]:

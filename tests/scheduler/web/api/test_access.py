@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from scheduler.actions.access import keys
+from scheduler.actions.access import sessions
 from scheduler.clock import Clock
 from scheduler.rules.access.callers import LEVELS
 from scheduler.web.app import application
@@ -16,15 +16,16 @@ from scheduler.web.pages.routes import all_routes
 from tests.support import api
 
 OWN_PAGE = {"x-dagbeat-request": "1", "origin": "http://127.0.0.1:8787"}
-OPEN = ("/healthz", "/webhook/", "/hooks/", "/static")
+OPEN = ("/healthz", "/webhook/", "/hooks/", "/static", "/sign-in")
 # The first that matches is the level of a route. A new route that changes things needs admin.
 POLICY = [
-    ("admin", r"GET /api/v1/(secrets|audit|connections/x)"),
+    ("admin", r"GET /sessions"),
+    ("admin", r"GET /api/v1/(secrets|sessions|audit|connections/x)"),
     ("read", r"(GET|HEAD) .*|POST .*/(preview|simulate|sign-out)"),
     ("demand", r"POST .*/demand/(tap|pulse)"),
     ("admin", r"POST .*/(arm|rollback)"),
     ("operate", r"\w+ /api/v1/(dags|backfills|datasets|triggers|pools)/.*"),
-    ("operate", r"POST /api/v1/repairs"),
+    ("operate", r"POST /api/v1/(repairs|runs/.*)"),
     ("admin", r".*"),
 ]
 
@@ -95,9 +96,9 @@ def test_a_link_signs_one_browser_in_and_its_cookie_serves_no_other_site(site):
 
     (cookie,) = client.cookies.values()
     later = replace(site.installation, clock=Clock(api.NOW + timedelta(days=31)))
-    assert keys.browser(later, cookie) is None
+    assert sessions.of_browser(later, cookie) is None
     assert client.post("/api/v1/sign-out", headers=OWN_PAGE).status_code == 204
-    assert keys.browser(site.installation, cookie) is None
+    assert sessions.of_browser(site.installation, cookie) is None
     client.get(site.dagbeat.call("web", "--link").out.strip())
     assert site.dagbeat.json("keys", "sign-out") == {"browsers": 1}
     assert client.get("/api/v1/me").status_code == 401
