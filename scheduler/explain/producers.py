@@ -7,7 +7,7 @@ from scheduler.explain.stored_state import StoredState
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, counted, short_list
 from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.store import explain
-from scheduler.store.runs import dag_runs
+from scheduler.store.runs import health
 from scheduler.store.runs.dag_runs import RunRow
 
 
@@ -25,7 +25,7 @@ def of_dataset(s: StoredState, uri: str, producers: Collection[str]) -> list[Rea
 
 def of_last_firings(s: StoredState, name: str, uris: Collection[str] | None) -> Iterator[Reason]:
     """Yield how a DAG's last run failed, and for a producer of `uris` what else cost it events."""
-    for run in dag_runs.load_readable(s.conn, explain.last_ended(s.conn, name)):
+    for run in health.last_ended(s.conn, [name]).values():
         if run.state == RunState.FAILED:
             yield obstacles.failure(s, run)
         elif uris:

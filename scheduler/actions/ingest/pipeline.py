@@ -137,6 +137,7 @@ def ingest(
             now = clock.now()
             current = _save_code(conn, parsed, stored.snapshot)
             catalog.save_source(conn, source, str(folder), current, now, parsed.python)
+            catalog.save_problems(conn, source, in_order(errors), changes.duplicates)
             gone = (stored.records.keys() - parsed.records.keys()) | parsed.no_longer_written
             catalog.save_records(conn, source, parsed.fresh, gone)
             catalog.save_changes(conn, source, str(folder), changes, label, now)

@@ -1,9 +1,10 @@
 """Lists a DAG's versions, and rolls back to one of them."""
 
+import logging
 import posixpath
 from collections import defaultdict
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from typing import Annotated, NamedTuple, TypedDict
 
 import msgspec
 from sqlalchemy import Connection
@@ -13,7 +14,7 @@ from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest.plan import interpreter_change
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Loose, Masked, Result, from_attributes
+from scheduler.actions.results import Doc, Loose, Masked, Result, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.ingest.reconcile import Definition
 from scheduler.rules.ingest.version_diff import VersionContent, differences
@@ -38,7 +39,8 @@ class Change(Result):
 class Version(Result):
     """A version of a DAG, with how it differs from the one before and its runs by state."""
 
-    version: int
+    version: Annotated[int, Doc("Its id, from one series for all DAGs.")]
+    number: Annotated[int, Doc("Among the versions of its DAG, from 1.")]
     label: str | None
     created_at: datetime
     current: bool
@@ -64,6 +66,8 @@ class RolledBack(Result):
     dag_id: str
     from_version: int
     to_version: int
+    from_number: int
+    to_number: int
     label: str | None
     stored: bool
     rolled_back: bool
@@ -90,6 +94,7 @@ def listing(installation: Installation, dag: StoredDag) -> list[Version]:
     return [
         {
             "version": entry.id,
+            "number": entry.number,
             "label": entry.label,
             "created_at": entry.created_at,
             "current": entry is entries[-1],
@@ -140,6 +145,10 @@ def roll_back(
             "dag_id": dag_id,
             "from_version": current.id,
             "to_version": target.entry.origin,
+            "from_number": current.number,
+            "to_number": next(
+                (each.number for each in entries if each.id == target.entry.origin), earlier.number
+            ),
             "label": target.entry.label,
             "stored": not dry_run,
             "rolled_back": not follows_file,
@@ -172,7 +181,6 @@ def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | No
             " LABEL.",
         )
     name, made = to.strip(), deploys.of(conn, dag.source)
-    numbered = [entry for entry in entries if name in (str(entry.id), f"v{entry.id}")]
     labelled = [entry for entry in entries if entry.label == name and not entry.restores]
     # A label also stands for the DAGs that its deploy left as they were.
     for index, deploy in reversed(list(enumerate(made))):
@@ -180,10 +188,21 @@ def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | No
         if deploy.label == name and then:
             later = (each.at for each in made[index:] if each.snapshot != deploy.snapshot)
             return _Target(then[-1], deploy.snapshot, next(later, None))
-    if chosen := labelled or numbered:
+    if chosen := labelled or _numbered(entries, name):
         return _Target(chosen[-1])
     hint = did_you_mean(name, {deploy.label for deploy in made if deploy.label} - {name})
     raise UserError(f"DAG {dag_id!r} has no version or label {name!r}.{hint} {_see(dag_id)}")
+
+
+def _numbered(entries: list[Entry], name: str) -> list[Entry]:
+    """Return the version with this id, or else with this number. `#2` can only be a number."""
+    typed = name.lower().removeprefix("v")
+    by_id = [entry for entry in entries if typed == str(entry.id)]
+    by_number = [entry for entry in entries if typed.removeprefix("#") == str(entry.number)]
+    if by_id and by_number and by_id != by_number:
+        said = "%s is taken as the id of version %d. For version %s, write '#%s'."
+        logging.getLogger("dagbeat").warning(said, name, by_id[0].number, typed, typed)
+    return by_id or by_number
 
 
 def _code(
@@ -200,7 +219,7 @@ def _code(
     )
     if snapshot is None:
         raise UserError(
-            f"The templates of version {earlier.id} of {dag_id!r} have been pruned. Choose a "
+            f"The templates of version {earlier.number} of {dag_id!r} have been pruned. Choose a "
             "later version, or ingest the old files again."
         )
     return _support_files(conn, dag, snapshot) | earlier.files
@@ -229,7 +248,7 @@ def _refuse_cycles(conn: Connection, earlier: dags.Version) -> None:
     heads, added = catalog.live_dags_and_upstreams(conn)
     head = earlier.spec.head
     for cause in cycles.dags_closing_cycles(heads, heads | {head.dag_id: head}, added).values():
-        raise UserError(f"Version {earlier.id} no longer fits with the other DAGs. {cause}")
+        raise UserError(f"Version {earlier.number} no longer fits with the other DAGs. {cause}")
 
 
 def _undone_runs(

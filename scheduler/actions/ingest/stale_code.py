@@ -23,7 +23,7 @@ def warnings(installation: Installation, dag: StoredDag, verb: str = "clear") ->
         edited = _edited(conn, dag, folder)
     if edited:
         said.append(
-            f"Version {dag.version_id} runs without the edits to {short_list(edited)}, "
+            f"Version {dag.version_number} runs without the edits to {short_list(edited)}, "
             "which have not "
             f"been ingested. To use them, run `{command('ingest', folder)}` and {verb} again."
         )
@@ -32,7 +32,7 @@ def warnings(installation: Installation, dag: StoredDag, verb: str = "clear") ->
 
 def known_at_ingest(conn: Connection, dag: StoredDag) -> list[str]:
     """Return the warnings that can be given without reading any file."""
-    runs, said = f"Version {dag.version_id} runs", []
+    runs, said = f"Version {dag.version_number} runs", []
     if dag.retired_at:
         said.append(f"{runs}, though {dag.file} no longer defines the DAG.")
     if dag.load_error:

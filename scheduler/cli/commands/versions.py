@@ -23,7 +23,7 @@ def _changes(record: "Version | RolledBack") -> list[str]:
 @options.dag
 @options.as_json
 def versions(dag_id: str, as_json: bool) -> None:
-    """List a DAG's versions, oldest first. All DAGs draw their numbers from one series."""
+    """List a DAG's versions, oldest first."""
     from scheduler.actions import dags
     from scheduler.actions.ingest import rollback
 
@@ -32,24 +32,30 @@ def versions(dag_id: str, as_json: bool) -> None:
         rows = rollback.listing(installation, dag)
     if as_json:
         return output.show_json(rows)
+    numbers = {row["version"]: row["number"] for row in rows}
     cells = (
         (
-            f"{row['version']}{' (current)' * row['current']}",
+            f"{row['number']}{' (current)' * row['current']}",
+            row["version"],
             row["label"],
             format_time(row["created_at"], dags.zone_of(dag)),
             [f"{count:,} {state}" for state, count in sorted(row["runs"].items())],
-            f"rollback to {row['restores']}"
+            f"rollback to {numbers.get(row['restores'], 'a pruned version')}"
             if row["restores"]
             else "; ".join(_changes(row)) or (None if row is rows[0] else "a file that it reads"),
         )
         for row in rows
     )
-    return output.show_table(("Version", "Label", "Stored", "Runs", "Change"), cells, "")
+    return output.show_table(("Version", "Id", "Label", "Stored", "Runs", "Change"), cells, "")
 
 
 @click.command("rollback", cls=Command)
 @options.dag
-@click.option("--to", metavar="VERSION|LABEL", help="Default: the version before this one.")
+@click.option(
+    "--to",
+    metavar="VERSION|LABEL",
+    help="A label, an id or a number. Default: the version before this one.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @options.as_json
 def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None:
@@ -64,11 +70,11 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
         return output.show_json(done)
     label = f" ({done['label']})" if done["label"] else ""
     went = (
-        f"{done['dag_id']} {'would go' if dry_run else 'went'} from version {done['from_version']}"
+        f"{done['dag_id']} {'would go' if dry_run else 'went'} from version {done['from_number']}"
     )
     until = "until its file, or one that it uses, changes."
     ending = until if done["rolled_back"] else "which its file defines."
-    click.echo(f"{went} to {done['to_version']}{label}, {ending}")
+    click.echo(f"{went} to {done['to_number']}{label}, {ending}")
     for change in _changes(done):
         click.echo(f"  {change}")
     if done["next_tick"]:

@@ -46,6 +46,20 @@ class Definition:
     layout: bytes | None = None  # the content of its `LAYOUT_FILE`, if that is not stored yet
 
 
+class FileProblem(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A file's error or, with `dag_id`, that the file `used` defines that DAG in its place."""
+
+    source: str
+    problem: Problem
+    dag_id: str | None = None
+    used: str | None = None
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The files that it is about."""
+        return (self.problem.file, self.used) if self.used else (self.problem.file,)
+
+
 @dataclass(slots=True)
 class CatalogChanges:
     """What an ingest would change, and the problems that it reports."""
@@ -61,6 +75,7 @@ class CatalogChanges:
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)  # which only a plan shows
+    duplicates: list[FileProblem] = field(default_factory=list)  # which are warnings too
 
     @property
     def dag_ids(self) -> tuple[str, ...]:
@@ -162,7 +177,9 @@ def reconcile(
             changes.errors += [_id_taken(f, claimants[f].line, dag_id, before) for f in claimants]
             continue
         changes.live.append(dag_id)
-        changes.warnings += [_duplicate_warning(f, claimants[f].line, dag_id, file) for f in losers]
+        twice = [_duplicate_warning(f, claimants[f].line, dag_id, file) for f in losers]
+        changes.warnings += twice
+        changes.duplicates += [FileProblem(source, each, dag_id, file) for each in twice]
         load_error = str(claim) if isinstance(claim, Problem) else None
         if before and before.load_error != load_error:
             changes.load_errors[dag_id] = load_error

@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import Connection, delete, func, or_, select, update
 
-from dag_parser.parsing.records import ParseRecord
+from dag_parser.parsing.records import ParseRecord, Problem
 from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.dialects import DialectName
-from scheduler.rules.ingest.reconcile import CatalogChanges, Definition, KnownDag
+from scheduler.rules.ingest.reconcile import CatalogChanges, Definition, FileProblem, KnownDag
 from scheduler.rules.triggers.cycles import Upstreams
 from scheduler.store import triggers
 from scheduler.store.access import grants
@@ -30,6 +30,7 @@ from scheduler.store.db.schema import (
 )
 
 _records = msgspec.json.Decoder(ParseRecord)
+_problems = msgspec.json.Decoder(list[FileProblem])
 _heads = msgspec.json.Decoder(DagSettings)
 _WRITTEN = '{"setting":"written","code":{}}'  # the record of a file that a task has written
 
@@ -138,6 +139,20 @@ def save_source(
     conn.execute(update(snapshots).where(~is_current, ~is_marked).values(replaced_at=now))
 
 
+def save_problems(
+    conn: Connection, source: str, errors: Iterable[Problem], duplicates: Iterable[FileProblem]
+) -> None:
+    """Store what is wrong with a source's files, in place of what was before."""
+    found = [*(FileProblem(source, error) for error in errors), *duplicates]
+    conn.execute(update(sources).filter_by(name=source).values(problems=_json(found)))
+
+
+def file_problems(conn: Connection) -> list[FileProblem]:
+    """Return what the last ingest of each source found wrong with its files."""
+    texts = conn.scalars(select(sources.c.problems).order_by(sources.c.name))
+    return [each for own in tolerant_reads.each(_problems, filter(None, texts)) for each in own]
+
+
 def save_records(
     conn: Connection, source: str, records: Mapping[str, ParseRecord], gone: Collection[str]
 ) -> None:
@@ -216,9 +231,13 @@ def _add_versions(
     conn: Connection, definitions: list[Definition], folder: str, label: str | None, now: datetime
 ) -> dict[str, int]:
     save_blobs(conn, {new.code[LAYOUT_FILE]: new.layout for new in definitions if new.layout})
+    own = among(conn, versions.c.dag_id, [new.head.dag_id for new in definitions])
+    newest = select(versions.c.dag_id, func.max(versions.c.number)).group_by(versions.c.dag_id)
+    last = dict(conn.execute(newest.where(own)).all()) if definitions else {}
     rows = [
         {
             "dag_id": new.head.dag_id,
+            "number": last.get(new.head.dag_id, 0) + 1,
             "digest": new.digest,
             "spec": new.spec.decode(),
             "folder": folder,

@@ -36,6 +36,7 @@ class StoredDag(NamedTuple):
     cursor: Cursor
     edited: bool  # `cursor` has been adapted to an edited schedule, and has yet to be stored
     unreadable: bool = False  # if so, only its id, source, file and version are real
+    version_number: int = 0
 
 
 class Version(NamedTuple):
@@ -48,6 +49,7 @@ class Version(NamedTuple):
     files: dict[str, str]
     created_at: datetime
     python: str | None
+    number: int = 0  # among the versions of its DAG, from 1
 
 
 def load(
@@ -60,6 +62,7 @@ def load(
             cursors.c.head.label("cursor_head"),
             *cursors.c["settled", "last_tick", "carry", "held"],
             versions.c.created_at.label("edited_at"),
+            versions.c.number,
         )
         .join(cursors, and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE))
         .join(versions, versions.c.id == dags.c.version_id)
@@ -100,6 +103,7 @@ def _stored(row: AnyRow) -> StoredDag:
         schedule,
         cursor,
         edited,
+        version_number=row.number,
     )
 
 
@@ -135,7 +139,7 @@ def set_paused(conn: Connection, dag_id: str, at: datetime | None) -> None:
 
 def current_snapshots(conn: Connection) -> dict[str, str]:
     """Return the hash of each source's current snapshot."""
-    return {row.name: row.snapshot for row in conn.execute(select(sources))}
+    return dict(conn.execute(select(*sources.c["name", "snapshot"])).all())
 
 
 def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
@@ -149,6 +153,7 @@ def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
             _manifests.decode(row.files),
             row.created_at,
             row.python,
+            row.number,
         )
         for row in conn.execute(select(versions).where(among(conn, versions.c.id, ids)))
     }

@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     """A version of a DAG, without its definition."""
 
     id: int
+    number: int  # among the versions of its DAG, from 1
     digest: str
     label: str | None
     created_at: datetime

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import Generic, TypeVar
 
-import msgspec
 from sqlalchemy import Connection, func, select
 
-from dag_parser.parsing.records import ParseRecord, Problem
 from scheduler.store import intervals
 from scheduler.store.db import schema as s
+from scheduler.store.ingest import catalog
 from scheduler.web.pages.views.dataset_graph import DatasetGraph, dataset_triggers
 from scheduler.web.pages.views.search import SearchIndex
 
@@ -38,11 +37,11 @@ class PageCache:
         self.search_index = _Cached(SearchIndex, dags_stamp)
         self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
         self.data_graph = _Cached(intervals.data_graph, dags_stamp, intervals.aliased_outlets)
-        self.load_errors = _Cached(_load_errors, _ingests_stamp)
+        self.file_problems = _Cached(catalog.file_problems, _ingests_stamp)
 
     def fill(self, conn: Connection) -> None:
         """Work out every value now, so that the first request need not."""
-        for cached in (self.search_index, self.dataset_graph, self.data_graph, self.load_errors):
+        for cached in (self.search_index, self.dataset_graph, self.data_graph, self.file_problems):
             cached(conn)
 
 
@@ -54,9 +53,3 @@ def dags_stamp(conn: Connection) -> Sequence[object]:
 
 def _ingests_stamp(conn: Connection) -> Sequence[object]:
     return conn.execute(select(s.sources).order_by(s.sources.c.name)).all()
-
-
-def _load_errors(conn: Connection) -> list[Problem]:
-    query = select(s.files.c.record).where(s.files.c.record.contains('"error":{'))
-    texts = conn.scalars(query.order_by(s.files.c.source, s.files.c.path))
-    return [e for text in texts if (e := msgspec.json.decode(text, type=ParseRecord).error)]

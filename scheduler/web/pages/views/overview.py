@@ -14,6 +14,8 @@ from dag_parser.spec.triggers import (
 )
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.dags import set_aside_summary
+from scheduler.actions.results import masked
+from scheduler.rules.ingest.reconcile import FileProblem
 from scheduler.rules.schedules.descriptions import schedule_in_words
 from scheduler.store import demand, rewind, triggers
 from scheduler.store.containment import set_aside
@@ -25,6 +27,7 @@ from scheduler.store.runs import health
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.paging import page_of
+from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import Context, Visit, VisitDep
 
 router = APIRouter()
@@ -45,18 +48,32 @@ def all_dags(visit: VisitDep, q: Text = "", tag: Text = "", state: StateFilter =
         chosen = by_state[state]
         page = page_of([id_ for id_ in matching if id_ in chosen], visit.page(), DAGS)
         recent, rows = _recent_runs(conn, page.rows), listed(visit, conn, page.rows)
-        ahead, errors = rewind.future_times(conn, visit.now()), visit.cache.load_errors(conn)
+        ahead, problems = rewind.future_times(conn, visit.now()), visit.cache.file_problems(conn)
+        unloaded = [] if tag else _never_loaded(conn, problems, q)
+    counts = {name: len(ids & matched) for name, ids in by_state.items()}
+    counts["broken"] += len(unloaded)
+    is_wanted = state == "broken" or (state == "all" and q.strip())
     return visit.show(
         "overview",
         state=state,
         dags=page._replace(rows=[rows[id_] | {"runs": recent[id_]} for id_ in page.rows]),
-        counts={name: len(ids & matched) for name, ids in by_state.items()},
+        counts=counts,
         tags=sorted({tag, *dict(index.tags.most_common(TAGS))} - {""}),
         rarer_tags=max(0, len(index.tags) - TAGS),
         ahead=ahead,
         is_new=not index.entries,
-        errors=page_of(errors, visit.page("errors"), LOAD_ERRORS),
+        errors=page_of([e for e in problems if not e.dag_id], visit.page("errors"), LOAD_ERRORS),
+        duplicates=page_of([e for e in problems if e.dag_id], visit.page("twice"), LOAD_ERRORS),
+        unloaded=page_of(unloaded if is_wanted else [], visit.page("files"), DAGS),
     )
+
+
+def _never_loaded(conn: Connection, problems: list[FileProblem], words: str) -> list[FileProblem]:
+    """Return the errors that match a search, of the files that no stored DAG stands for."""
+    errors = [e for e in problems if not e.dag_id and matches(words, masked(str(e.problem)))]
+    query = select(*s.dags.c["source", "file"]).where(s.dags.c.load_error.is_not(None))
+    loaded = set(map(tuple, conn.execute(query))) if errors else set()
+    return [each for each in errors if (each.source, each.problem.file) not in loaded]
 
 
 def _dags_by_state(conn: Connection) -> dict[StateFilter, set[str]]:
