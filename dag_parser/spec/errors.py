@@ -18,11 +18,13 @@ class Argument(NamedTuple):
 class ErrorWithArguments(Exception):
     """An error whose message is made of text and of the arguments that are at fault.
 
-    `str` spells the arguments as flags, and `with_fields` as the API's fields.
+    `str` spells the arguments as flags, and `with_fields` as the API's fields. `in_form` is other
+    wording for a page's form, if that would mislead there. It has fields in backticks.
     """
 
-    def __init__(self, *parts: str | Argument) -> None:
+    def __init__(self, *parts: str | Argument, in_form: str | None = None) -> None:
         super().__init__(*parts)
+        self.in_form = in_form
 
     def __str__(self) -> str:
         return "".join(p.flag if isinstance(p, Argument) else p for p in self.args)

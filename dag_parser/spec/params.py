@@ -13,7 +13,26 @@ if TYPE_CHECKING:
     from jsonschema import FormatChecker
     from jsonschema.exceptions import ValidationError
 
+# A keyword in the schema of a param that has no rules: the type of its field. It is not enforced.
+TYPE_HINT = "x-type"
+
+JSON_TYPES: dict[object, str] = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    str: "string",
+    list: "array",
+    tuple: "array",
+    dict: "object",
+}
+
 _MOST_COMPARED = 100
+
+
+def json_type(value: object) -> str | None:
+    """Return the name that JSON Schema has for a value's type, if it has one."""
+    return JSON_TYPES.get(type(value))
 
 
 class ParamProblem(NamedTuple):
@@ -59,6 +78,10 @@ class MissingParam(ErrorWithArguments, DefinitionError):
     """A conf lacks a param that has no default."""
 
 
+class InvalidParam(ErrorWithArguments, DefinitionError):
+    """A conf has a value that breaks its param's rules."""
+
+
 def check_conf(
     schema: str | None,
     conf: Mapping[str, Any],
@@ -82,13 +105,18 @@ def check_conf(
             if of_trigger:
                 raise MissingParam(missing, "the trigger's inputs.")
             example = Argument("--conf"), f" '{json.dumps({name: '...'})}'."
-            raise MissingParam(missing, "the run's conf, as with ", *example)
+            raise MissingParam(
+                missing, "the run's conf, as with ", *example, in_form=f"`{name}` needs a value."
+            )
     declared = rules.get("else", {}).get("properties", {}) | rules["properties"]
-    ruled = {name: conf[name] for name in conf if declared.get(name, {}).keys() - {"default"}}
+    no_rules = {"default", TYPE_HINT}
+    ruled = {name: conf[name] for name in conf if declared.get(name, {}).keys() - no_rules}
     given = dict.fromkeys(name for name in conf if name in declared) | ruled
     if ruled and (fault := find(rules, given)):
-        raise DefinitionError(
-            f"The param {fault.name!r} is invalid: {fault.problem}. Give another value in the conf."
+        raise InvalidParam(
+            f"The param {fault.name!r} is invalid: {fault.problem}. "
+            "Give another value in the conf.",
+            in_form=f"`{fault.name}` is invalid: {fault.problem}.",
         )
 
 

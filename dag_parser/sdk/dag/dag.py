@@ -101,6 +101,8 @@ class DAG(ScheduledContainer):
     _listeners: Sequence[object] = ()
     _listener_callbacks: Mapping[str, Sequence[Callable[..., Any]]] = {}  # by type of callback
 
+    _param_annotations: Mapping[str, object] = {}  # those of its `@dag` function
+
     # Older providers read these. dagbeat has no SubDAGs.
     is_subdag, parent_dag = False, None
 

@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, Unpack, overload
+from types import SimpleNamespace
+from typing import Any, ParamSpec, Unpack, get_type_hints, overload
 
 from dag_parser.sdk.dag.arguments import DagArguments
 from dag_parser.sdk.dag.dag import DAG
@@ -52,6 +53,9 @@ def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) ->
             bound.apply_defaults()
             made = DAG._defined_at(location, dag_id or function.__name__, description, arguments)
             made.doc_md = made.doc_md or inspect.getdoc(function)
+            made._param_annotations = {
+                name: _annotation(function, each) for name, each in signature.parameters.items()
+            }
             for name, value in bound.arguments.items():
                 parameter = signature.parameters[name]
                 if parameter.kind is parameter.VAR_KEYWORD:
@@ -66,3 +70,12 @@ def dag(dag_id: Any = None, description: str | None = None, **arguments: Any) ->
         return make
 
     return decorate
+
+
+def _annotation(function: Callable[..., object], parameter: inspect.Parameter) -> object:
+    """Return a parameter's annotation, evaluated if it is text, or None if that fails."""
+    holder = SimpleNamespace(__annotations__={"value": parameter.annotation})
+    try:
+        return get_type_hints(holder, getattr(function, "__globals__", {}))["value"]
+    except Exception:  # such as a name that is imported only for type checkers
+        return None

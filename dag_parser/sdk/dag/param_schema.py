@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ast
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
 from dag_parser.sdk.definition.source_locations import LocatedError, source_text
 from dag_parser.sdk.params import UNSET, Param, defaults_of
 from dag_parser.spec.dag import OTHER_PARTITION_CONF_KEY, PARTITION_CONF_KEY
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.masking import redacted
-from dag_parser.spec.params import first_violation
+from dag_parser.spec.params import JSON_TYPES, TYPE_HINT, first_violation, json_type
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
@@ -53,9 +55,14 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
     if keys:
         properties.setdefault(PARTITION_CONF_KEY, {"enum": keys})
     for name, value in defaults_of(dag.params).items():
-        properties.setdefault(name, _plain(dag.source_location.file, name, value))
+        default = _shown_default(dag.source_location.file, name, value)
+        hint = _type_hint(dag._param_annotations.get(name), value, is_shown=bool(default))
+        properties.setdefault(name, default | hint)
     if not properties:
         return None
+    properties = {
+        name: properties[name] for name in (*dag.params, *properties) if name in properties
+    }
     schema = {"type": "object", "properties": properties, "required": list(required)}
     if keys and OTHER_PARTITION_CONF_KEY not in properties:
         # As a property, it would make the trigger form ask for the partition twice.
@@ -64,12 +71,12 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
     return json.dumps(schema)
 
 
-def _plain(file: str, name: str, value: object) -> dict[str, Any]:
-    """Return the schema of a param that is a plain value, and so has no rules.
+def _shown_default(file: str, name: str, value: object) -> dict[str, Any]:
+    """Return the `default` keyword of a param that is a plain value, if the file spells it out.
 
-    Its default is shown only if the file spells it out. A computed one may be secret, or vary.
+    A computed one may be secret, or vary.
     """
-    for written in _dict_entries(source_text(file)).get(name, ()):
+    for written in _named_values(source_text(file)).get(name, ()):
         with suppress(TypeError, ValueError, RecursionError):
             text = json.dumps(ast.literal_eval(written), allow_nan=False)
             if text == json.dumps(value) and len(text) <= _LONGEST_SHOWN:
@@ -78,15 +85,54 @@ def _plain(file: str, name: str, value: object) -> dict[str, Any]:
     return {}
 
 
+def _type_hint(annotation: object, value: object, *, is_shown: bool) -> dict[str, Any]:
+    """Return the type of a plain param's field, unless its shown default is all that tells it."""
+    types = list(dict.fromkeys(_annotated_types(annotation)))
+    if None in types:
+        types = [] if is_shown or value is None else [json_type(value)]
+        types = ["number" if name == "integer" else name for name in types if name]
+    return {TYPE_HINT: types} if types else {}
+
+
+def _annotated_types(annotation: object) -> list[str | None]:
+    """Return JSON Schema's names for the types in an annotation, with None for any other."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return [name for each in arguments for name in _annotated_types(each)]
+    if origin is Literal:
+        return [json_type(each) for each in arguments]
+    kind = origin or annotation
+    return [JSON_TYPES.get(kind) if isinstance(kind, type) else None]
+
+
 @lru_cache(maxsize=16)
-def _dict_entries(source: str) -> dict[object, list[ast.expr]]:
+def _named_values(source: str) -> dict[object, list[ast.expr]]:
     found: dict[object, list[ast.expr]] = {}
     with suppress(SyntaxError):  # an imported file that has been edited since
-        for node in (each for each in ast.walk(ast.parse(source)) if isinstance(each, ast.Dict)):
-            for key, value in zip(node.keys, node.values, strict=True):
-                if isinstance(key, ast.Constant):
-                    found.setdefault(key.value, []).append(value)
+        for node in ast.walk(ast.parse(source)):
+            for name, value in _pairs(node):
+                found.setdefault(name, []).append(value)
     return found
+
+
+def _pairs(node: ast.AST) -> Iterator[tuple[object, ast.expr]]:
+    """Yield the values that a dict, a signature, a keyword argument or `dag.param()` names."""
+    match node:
+        case ast.Dict(keys, values):
+            entries = zip(keys, values, strict=True)
+            yield from ((key.value, v) for key, v in entries if isinstance(key, ast.Constant))
+        case ast.arguments():
+            positional = zip(
+                (node.posonlyargs + node.args)[::-1], node.defaults[::-1], strict=False
+            )
+            by_name = zip(node.kwonlyargs, node.kw_defaults, strict=True)
+            yield from ((each.arg, value) for each, value in (*positional, *by_name) if value)
+        case ast.keyword(name, value):
+            yield name, value
+        case ast.Call(ast.Attribute(attr="param"), [ast.Constant(key), value]):
+            yield key, value
+        case ast.Call(ast.Attribute(attr="param"), [ast.Constant(key)], [ast.keyword(value=value)]):
+            yield key, value
 
 
 def _rules(param: Param, needs_value: bool) -> tuple[dict[str, Any], bool]:

@@ -1,9 +1,11 @@
 import json
 import os
 from datetime import date
+from typing import Literal
 
 import pytest
 
+from dag_parser.dynamic import dag
 from dag_parser.dynamic.operators import DAG, EmptyOperator, PythonOperator, StaticPartition
 from dag_parser.dynamic.params import Param, ParamsDict
 from dag_parser.spec.errors import DefinitionError
@@ -94,7 +96,9 @@ def test_plain_params_are_listed_with_the_defaults_that_are_fit_to_store():
     hidden = {"key": os.getcwd(), "password": "hunter22", "odd": object(), "pid": os.getpid()}
     rules = DAG("d", params={"n": 3, "tables": ("a", "b"), **hidden}).spec().params
     shown = {"n": {"default": 3}, "tables": {"default": ["a", "b"]}}
-    assert json.loads(rules)["properties"] == shown | {name: {} for name in hidden}
+    text, number = {"x-type": ["string"]}, {"x-type": ["number"]}
+    typed = {"key": text, "password": text, "odd": {}, "pid": number}
+    assert json.loads(rules)["properties"] == shown | typed
     check_conf(rules, {"n": "any value"})
 
 
@@ -102,3 +106,30 @@ def test_a_plain_param_leaves_a_partition_s_keys_checked():
     dag = DAG("d", partitions=StaticPartition(["eu", "us"]), params={"partition": "eu"})
     with pytest.raises(DefinitionError, match="'ue' is not one of"):
         check_conf(dag.spec().params, {"partition": "ue"})
+
+
+def test_a_dag_functions_params_have_their_defaults_and_types_which_are_not_enforced():
+    folder = os.getcwd()
+
+    @dag
+    def d(
+        version: str = "1.9",
+        rows=5,
+        where=folder,
+        *,
+        limit: "int | None" = None,
+        mode: Literal["a", "b"] = "a",
+        odd: "Undefined" = 1.5,  # noqa: F821
+    ):
+        pass
+
+    rules = d(rows=6).spec().params
+    assert json.loads(rules)["properties"] == {
+        "version": {"default": "1.9", "x-type": ["string"]},
+        "rows": {"default": 6},
+        "where": {"x-type": ["string"]},
+        "limit": {"default": None, "x-type": ["integer", "null"]},
+        "mode": {"default": "a", "x-type": ["string"]},
+        "odd": {"default": 1.5},
+    }
+    check_conf(rules, {"version": 2, "limit": "all"})
