@@ -19,6 +19,7 @@ def upgrade() -> None:
     _number_versions()
     _keep_file_problems()
     _index_ends()
+    _index_backfills_runs()
 
 
 def _keep_details_of_attempts() -> None:
@@ -115,3 +116,10 @@ def _index_ends() -> None:
     ):
         where: Any = sa.text(condition)
         op.create_index(name, table, columns, postgresql_where=where, sqlite_where=where)
+
+
+def _index_backfills_runs() -> None:
+    """Index runs by the backfill that made them."""
+    where: Any = sa.text("backfill_id IS NOT NULL")
+    columns = ["backfill_id", "logical_date", "id", "state"]
+    op.create_index("runs_by_backfill", "runs", columns, postgresql_where=where, sqlite_where=where)

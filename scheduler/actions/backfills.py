@@ -18,8 +18,8 @@ from scheduler.actions import leader, user_input
 from scheduler.actions.access import rights
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Doc, Result, Unlisted
-from scheduler.errors import UserError
+from scheduler.actions.results import Doc, Result, Unlisted, digest
+from scheduler.errors import Conflict, UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.loop.backfills.tick_decisions import LaneDecider
@@ -50,6 +50,7 @@ from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.intervals import StoredRecords
 from scheduler.store.runs import dag_runs
 
+PREVIEWED = 5_000  # the ticks that a page previews, and that a fingerprint covers
 _PAGE = 500
 _UNSTORED = -1  # the id of a backfill that is only being previewed
 
@@ -144,7 +145,10 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
     dag_actions.require_live(dag)
     if options.resume and not options.can_resume:
         remedy = "Set ", Argument("--reprocess"), " to failed or failed-only."
-        raise UserError(Argument("--resume"), " goes on with runs that failed. ", *remedy)
+        in_form = "`resume` goes on with runs that failed. Choose those under `reprocess`."
+        raise UserError(
+            Argument("--resume"), " goes on with runs that failed. ", *remedy, in_form=in_form
+        )
     dag_id = options.dag_id
     with installation.database.read() as conn:
         live = dags.load(conn, {dag_id, *dags.with_datasets(conn)})
@@ -191,6 +195,28 @@ def preview(installation: Installation, plan: Plan) -> Iterator[Planned]:
         with installation.database.read() as conn:
             planned = _preview_pages(conn, lanes, series, pages)
         yield from sorted(planned, key=lambda each: each.tick.at, reverse=plan.options.reverse)
+
+
+def fingerprint_of(plan: Plan, planned: Iterable[Planned]) -> str:
+    """Return a digest of a plan's size and versions, and of the start of its `preview`."""
+    steps = [(e.dag_id, e.tick.dates, e.step.name, e.repeats) for e in islice(planned, PREVIEWED)]
+    return digest([plan.options, plan.total, [lane.version_id for lane in plan.lanes], steps])
+
+
+def check_unchanged(installation: Installation, plan: Plan, fingerprint: str) -> None:
+    """Refuse a plan that is not the one whose preview had this fingerprint."""
+    if number := unfinished_like(installation, plan):
+        raise Conflict(f"Backfill {number} has this range and these options, and is under way.")
+    if fingerprint_of(plan, preview(installation, plan)) != fingerprint:
+        changed = "The plan has changed since its preview, so nothing was started."
+        raise Conflict(f"{changed} Preview it again.")
+
+
+def unfinished_like(installation: Installation, plan: Plan) -> int | None:
+    """Return the id of the backfill that starting this plan would resume, if there is one."""
+    with installation.database.read() as conn:
+        running = backfills.load(conn, dag_id=plan.options.dag_id, running=True)
+    return next((row.id for row in running if plan.resumes(row.plan)), None)
 
 
 def _pages(plan: Plan, series: dict[str, TickSeries]) -> Iterator[dict[str, list[Tick]]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from dag_parser.sdk.schedules import demand as sdk
 from dag_parser.spec.demand import WEEKDAYS, WindowSpec
@@ -10,14 +10,29 @@ from dag_parser.timetables.demand_windows import opening
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import leader
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Remarks, Result, from_attributes, with_remarks
+from scheduler.actions.results import (
+    Doc,
+    Masked,
+    Remarks,
+    Result,
+    digest,
+    from_attributes,
+    masked,
+    with_remarks,
+)
+from scheduler.errors import Conflict, UserError
 from scheduler.explain.stored_state import StoredState
+from scheduler.rules.access.grants import identity_of
+from scheduler.rules.containment import DEMAND
 from scheduler.rules.demand.blockers import blocker
 from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.demand.propagation import tide_due
+from scheduler.rules.demand.pulse import Outcome, plan_pulse
 from scheduler.rules.ingest.cross_dag_checks import unreached_by_demand
 from scheduler.rules.requests import ChangeDemand, SetWindow
 from scheduler.rules.schedules.descriptions import format_seconds
+from scheduler.store.access import grants
+from scheduler.store.containment import set_aside
 from scheduler.store.ingest import dags
 from scheduler.store.ingest.dags import StoredDag
 
@@ -61,6 +76,58 @@ class Demand(Remarks):
     sources: list[str]
     windows: list[Window]
     blocker: Blocker | None
+
+
+class PulsedDag(Result):
+    """What a pulse would do about one DAG."""
+
+    dag_id: str
+    outcome: Outcome
+    reason: Masked[str | None]
+
+
+class PulsePreview(Result):
+    """What a pulse would run, with sources before their consumers."""
+
+    steps: list[PulsedDag]
+    refusal: Annotated[Masked[str | None], Doc("Why it could not make the DAG fresh.")]
+    remarks: Annotated[Masked[list[str]], Doc("Producers that it does not reach.")]
+    fingerprint: Annotated[str, Doc("Send it back to run these DAGs and no others.")]
+
+
+def preview_pulse(installation: Installation, dag: StoredDag) -> PulsePreview:
+    """Say what a pulse would run, and change nothing."""
+    dag_actions.require_live(dag)
+    with installation.database.read() as conn:
+        stored = StoredState(conn, installation.clock.now())
+        nodes = stored.demand([dag.head.dag_id]).nodes
+        stored.load(nodes)
+        aside = set_aside.by_dag(conn, [stored.dag(name).stored for name in nodes])
+
+        def refusal(node: DemandNode) -> str | None:
+            for entry in aside.get(node.dag_id, ()):
+                if entry.owner.covers(DEMAND):
+                    return f"it is set aside: {entry.reason}"
+            review = grants.review(conn, node.head, identity_of(node.head, None))
+            return str(review.obstacles[0]) if review and review.obstacles else None
+
+        steps = plan_pulse(nodes[dag.head.dag_id], stored.now, stored.demand_block_reason, refusal)
+    refused = (f"DAG {s.dag_id!r} is refused: {s.reason}" for s in steps if s.outcome == "refused")
+    return {
+        "steps": [from_attributes(PulsedDag, step) for step in steps],
+        "refusal": next(refused, None),
+        "remarks": [text for s in steps for text in unreached_by_demand(nodes[s.dag_id].head)],
+        "fingerprint": digest([step.dag_id for step in steps]),
+    }
+
+
+def check_pulse(installation: Installation, dag: StoredDag, fingerprint: str) -> None:
+    """Refuse a pulse that cannot make the DAG fresh, or that differs from its preview."""
+    preview = preview_pulse(installation, dag)
+    if preview["refusal"]:
+        raise UserError(masked(preview["refusal"]))
+    if preview["fingerprint"] != fingerprint:
+        raise Conflict("What it would run has changed since its preview, so nothing was started.")
 
 
 def send(installation: Installation, dag: StoredDag, verb: Verb, limit: str = "") -> list[Demand]:

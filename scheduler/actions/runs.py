@@ -28,15 +28,17 @@ from scheduler.actions.results import (
     Remarks,
     Result,
     Unlisted,
+    digest,
     from_attributes,
     with_remarks,
 )
 from scheduler.actions.run_filter import TypedFilter
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.access.grants import SYSTEM
 from scheduler.rules.datasets.partitioning import partitioning_of
+from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.intervals.staleness import PAST, IntervalState, looks_at_past
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Edit, Mark, StartRun
@@ -277,9 +279,16 @@ def details(
 
 
 def trigger(
-    installation: Installation, dag: StoredDag, conf: str | bytes | None, logical_date: str | None
+    installation: Installation,
+    dag: StoredDag,
+    conf: str | bytes | None,
+    logical_date: str | None,
+    key: str | None = None,
 ) -> tuple[int, list[str]]:
-    """Start a manual run. Return its row's id, and remarks about misspelt params."""
+    """Start a manual run. Return its row's id, and remarks about misspelt params.
+
+    A caller who repeats an idempotency `key` gets the run that it started before.
+    """
     dag_actions.require_live(dag)
     rights.check_acts_as(dag.head)
     text = user_input.json_object(conf, "The conf", MAX_CONF_BYTES)
@@ -291,8 +300,39 @@ def trigger(
     at = None
     if logical_date is not None:
         at = user_input.instant(logical_date, Argument("--logical-date"), dag_actions.zone_of(dag))
-    request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity())
-    return leader.ask(installation, request), remarks
+    origin = None if key is None else _origin(key, is_dated=at is not None)
+    request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity(), origin)
+    if key is not None:
+        _refuse_other_values(installation, dag, request, key)
+    run = leader.ask(installation, request)
+    if key is not None:  # again, since the first request may have been waiting in the inbox
+        _refuse_other_values(installation, dag, request, key)
+    return run, remarks
+
+
+def _origin(key: str, *, is_dated: bool) -> str:
+    """Return what a run stores of a key. Its date does not tell whether one was asked for."""
+    return f"manual:{digest([whoami(), key, is_dated])}"
+
+
+def _refuse_other_values(
+    installation: Installation, dag: StoredDag, request: StartRun, key: str
+) -> None:
+    """Refuse a key that has started a run with another conf or logical date."""
+    with installation.database.read() as conn:
+        origins = (_origin(key, is_dated=is_dated) for is_dated in (False, True))
+        earlier = [dag_runs.with_origin(conn, request.dag_id, origin) for origin in origins]
+    for run in filter(None, earlier):
+        asked = request.logical_date or run.logical_date
+        dates = requested_dates(dag.head, dag.schedule, asked, run.created_at)
+        is_same_date = not request.logical_date or dates.logical_date == run.logical_date
+        is_same_conf = json.loads(run.conf) == json.loads(request.conf)
+        if not (run.origin == request.origin and is_same_date and is_same_conf):
+            started = f"started run {run.run_id}, with other values."
+            raise Conflict(
+                f"An earlier request with this key {started} Use a new key for another run.",
+                in_form=f"Your earlier press {started} Press again to start another with these.",
+            )
 
 
 def check_options(make: MakeEdit) -> Edit:

@@ -27,6 +27,7 @@ from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store.access import audit
 from scheduler.store.leadership import inbox
 from scheduler.store.leadership.inbox import InboxRequest
+from scheduler.store.runs import dag_runs
 
 log = logging.getLogger("dagbeat")
 
@@ -174,12 +175,15 @@ def _usable(p: Pass, dag_id: str, trigger_id: str | None = None) -> Dag:
 
 def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int:
     dag = _dag(p, request.dag_id)
+    if request.origin and (earlier := dag_runs.with_origin(p.conn, dag.dag_id, request.origin)):
+        return earlier.id
     dates = requested_dates(dag.stored.head, dag.stored.schedule, request.logical_date, posted.at)
     run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, posted.id)
     firing = Firing(
         *(dag.dag_id, "manual", RunType.MANUAL, run_id, dates),
         conf=request.conf,
         reason=f"asked for by {request.by}",
+        origin=request.origin,
         principal=request.identity or f"{ADMINISTRATOR}{request.by}",
     )
     return starts.request_run(p, firing).id

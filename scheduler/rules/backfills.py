@@ -137,6 +137,14 @@ class Plan(Struct, frozen=True):
         """The identity of whoever asked for the backfill."""
         return self.identity or f"{ADMINISTRATOR}{self.by}"
 
+    def resumes(self, unfinished: "Plan") -> bool:
+        """Return whether starting this plan would only go on with an unfinished one."""
+        # One that has ended before has passed all of its ticks, and would reprocess nothing.
+        if unfinished.reopened and self.options.reprocess != "none":
+            return False
+        is_same = bool(self.repair) or unfinished.options == self.options
+        return is_same and unfinished.repair == self.repair
+
     def consumers_of(self, dag_id: str) -> list[str]:
         """Return the lanes that run a blocked tick if this DAG's run succeeds after all."""
         lanes = () if self.repair else self.lanes

@@ -70,6 +70,7 @@ class StartRun(Request, frozen=True):
     conf: str
     by: str
     identity: str | None = None  # of the run, unless its DAG names one; None: the administrator
+    origin: str | None = None  # a second request with it is answered with the first one's run
 
 
 class RunRequest(Request, frozen=True):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -37,6 +38,11 @@ def message_of(error: Exception) -> str:
     return error.with_fields() if isinstance(error, ErrorWithArguments) else str(error)
 
 
+def form_message_of(error: Exception) -> str:
+    """Return an error's message for a form, which puts its labels in place of the fields."""
+    return (isinstance(error, ErrorWithArguments) and error.in_form) or message_of(error)
+
+
 def handle_errors(app: FastAPI) -> None:
     """Have the application answer every expected kind of error with `answer`."""
     for kind in (HTTPException, RequestValidationError, UserError, DefinitionError, *DATABASE_AWAY):
@@ -45,7 +51,7 @@ def handle_errors(app: FastAPI) -> None:
 
 def answer(request: Request, error: Exception) -> Response:
     """Return the response for an error."""
-    failure = _as_http(error)
+    failure = _as_http(error, is_from_form="x-dagbeat-request" in request.headers)
     if request.app.state.pages and not request.scope["path"].startswith(_FOR_PROGRAMS):
         from scheduler.web.pages.rendering import render
 
@@ -58,19 +64,25 @@ def answer(request: Request, error: Exception) -> Response:
     return Json({"detail": detail}, failure.status_code, failure.headers)
 
 
-def _as_http(error: Exception) -> HTTPException:
+def _as_http(error: Exception, *, is_from_form: bool) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, RequestValidationError):
         # FastAPI's own answer repeats the input, which may be a secret.
         problems = (
-            f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg']}"
+            f"{_place(each['loc'], is_from_form)}: {each['msg']}"
             for each in error.errors()[:_PROBLEMS_SHOWN]
         )
         return HTTPException(422, "; ".join(problems))
     if isinstance(error, DATABASE_AWAY):
         log.warning("A request found the database away (%s).", type(error).__name__)
         return HTTPException(503, "The database is away. Try again.", {"Retry-After": "5"})
-    if isinstance(error, Conflict):
-        return HTTPException(409, message_of(error))
-    return HTTPException(403 if isinstance(error, Forbidden) else 400, message_of(error))
+    status = 403 if isinstance(error, Forbidden) else 409 if isinstance(error, Conflict) else 400
+    return HTTPException(status, (form_message_of if is_from_form else message_of)(error))
+
+
+def _place(path: Sequence[object], is_from_form: bool) -> str:
+    """Name the part of a request that is invalid. For a form, that is one of its fields."""
+    if is_from_form and path[1:]:
+        return f"`{str(path[1])[:200]}`"
+    return ".".join(map(str, path))[:200]

@@ -36,6 +36,8 @@ PAGES = {
     "preview": link(
         "/dag/backfills/preview", dag="dag_0", to="2024-02-01", **{"from": "2024-01-01"}
     ),
+    "backfill-runs": link("/backfill", id=1),
+    "pulse": link("/dag/pulse", dag="dag_1"),
     "source": link("/dag/source", **_DAG),
     "run": link("/run", **_RUN),
     "task": link("/task", **_RUN, task="t1"),
@@ -62,6 +64,7 @@ def fill(system, size):
     system.command("ingest")
     owners = [id_ for other in others for id_ in ("chain", other)]
     past.load(system, owners, scaled(100_000, size), TASKS)
+    system.command("backfill", "dag_0", "--from", "2023-01-01", "--to", "2023-01-01")
     system.sql("ANALYZE")
 
 

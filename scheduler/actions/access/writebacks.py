@@ -1,16 +1,19 @@
 """Listing writeback DAGs, and arming or disarming them."""
 
+import re
 from datetime import datetime
+from typing import Annotated
 
 from sqlalchemy import Connection
 
+from dag_parser.spec.access import WritebackTarget
 from dag_parser.spec.dag import DagSettings
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.access import identity
+from scheduler.actions.access import identity, rights
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Masked, Result, Unlisted
-from scheduler.errors import UserError
-from scheduler.rules.access.grants import ArmingStatus, arming_status
+from scheduler.actions.results import Doc, Masked, Result, Unlisted, digest
+from scheduler.errors import Conflict, UserError
+from scheduler.rules.access.grants import AccessRecords, ArmingStatus, arming_status
 from scheduler.rules.requests import AccessWidened
 from scheduler.store.access import audit, grants
 from scheduler.store.ingest import dags
@@ -28,21 +31,40 @@ class Writeback(Result):
     reason: str | None
     remedy: str | None
     targets: Masked[list[str]]
+    servers: Annotated[list[str | None], Doc("For each target, where its connection or URL leads.")]
+    fingerprint: Annotated[str | None, Doc("For `arm/confirm`. Null unless the caller may arm.")]
     runs_as: str | None
     requires_grant: Unlisted[str | None]
     armed_by: str | None
     armed_at: datetime | None
 
 
-def _status(conn: Connection, head: DagSettings) -> ArmingStatus:
+def _status(head: DagSettings, records: AccessRecords) -> ArmingStatus:
     if not (head.access and head.access.writeback):
         raise UserError(f"DAG {head.dag_id!r} is no writeback. DAG(writeback=True) makes it one.")
-    return arming_status(head.dag_id, head.access, grants.load_records(conn, head, None))
+    return arming_status(head.dag_id, head.access, records)
+
+
+def _server_of(target: WritebackTarget, records: AccessRecords) -> str | None:
+    """Return the server that a target is on, without a password, or None if it names none."""
+    from dag_parser.sdk.integrations.http.hook import base_url_of
+
+    info = records.connections.get(target.connection_id or "")
+    if target.kind == "http":
+        url = base_url_of(info) if info else target.place or ""
+        parts = re.match(r"(\w+://)(?:[^/?#]*@)?([^/?#]+)", url)
+        return parts[1] + parts[2] if parts else None
+    if info is None:
+        return None
+    login, port = f"{info.login}@" if info.login else "", f":{info.port}" if info.port else ""
+    host = (info.host or "").rpartition("@")[2]
+    return f"{info.conn_type}://{login}{host}{port}/{info.schema or ''}".rstrip("/")
 
 
 def summary(conn: Connection, head: DagSettings) -> Writeback:
     """Describe a writeback DAG, and refuse any other."""
-    arm = _status(conn, head)
+    records = grants.load_records(conn, head, None)
+    arm = _status(head, records)
     assert head.access
     last = audit.recent(conn, ["arm"], head.dag_id, 1) if arm.state == "armed" else []
     return {
@@ -52,6 +74,11 @@ def summary(conn: Connection, head: DagSettings) -> Writeback:
         "reason": arm.reason,
         "remedy": arm.remedy,
         "targets": [str(target) for target in head.access.targets],
+        "servers": [_server_of(target, records) for target in head.access.targets],
+        # It is made from the unmasked targets, so it could confirm a guess at a password.
+        "fingerprint": None
+        if rights.non_admin_caller()
+        else digest([arm.fingerprint, head.access.runs_as]),
         "runs_as": head.access.runs_as,
         "requires_grant": head.access.requires_grant,
         "armed_by": last[0].by if last else None,
@@ -66,17 +93,28 @@ def listing(installation: Installation) -> list[Writeback]:
         return [summary(conn, head) for head in heads if head.access and head.access.writeback]
 
 
-def arm(installation: Installation, dag: StoredDag) -> Writeback:
-    """Let a writeback deliver to the targets that it has now, and audit that."""
+def arm(installation: Installation, dag: StoredDag, fingerprint: str | None = None) -> Writeback:
+    """Let a writeback deliver to the targets that it has now, and audit that.
+
+    With the `fingerprint` of a `summary`, it is refused unless that still describes it.
+    """
     dag_actions.require_live(dag)
     head = dag.head
     with installation.database.write() as conn:
-        before = _status(conn, head)
+        before, described = (
+            _status(head, grants.load_records(conn, head, None)),
+            summary(conn, head),
+        )
+        if fingerprint not in (None, described["fingerprint"]):
+            raise Conflict(
+                "Its target, server or principal has changed since it was shown, "
+                "so it was not armed. Check it again."
+            )
         if before.state == "unconfigured_target":
             raise UserError(f"It cannot be armed: {before.reason}. To mend it: {before.remedy}")
         if before.state != "armed":
             grants.arm(conn, head.dag_id, before.fingerprint)
-            targets = "; ".join(summary(conn, head)["targets"])
+            targets = "; ".join(described["targets"])
             identity.record(installation, conn, "arm", head.dag_id, targets)
             installation.post(conn, AccessWidened())
         return summary(conn, head)

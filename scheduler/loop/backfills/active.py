@@ -25,11 +25,7 @@ class ActiveBackfills:
     def begin(self, tx: Transaction, plan: Plan) -> tuple[Backfill, bool]:
         """Return the plan's backfill, and whether it is an unfinished one that asked the same."""
         for backfill in self.by_id.values():
-            # One that has ended before has passed all of its ticks, and would reprocess nothing.
-            is_spent = backfill.row.plan.reopened and plan.options.reprocess != "none"
-            own = backfill.row.plan
-            is_same = own.repair == plan.repair and (plan.repair or own.options == plan.options)
-            if is_same and not is_spent:
+            if plan.resumes(backfill.row.plan):
                 return backfill, True
         backfill = self.add(backfills.create(tx.conn, plan))
         for lane in backfill.lanes.values():

@@ -106,6 +106,11 @@ def tide_due(node: DemandNode, now: datetime) -> datetime | None:
     return max(due, state.started.at + MICROSECOND)  # any earlier target is met already
 
 
+def meets(node: DemandNode, target: datetime) -> bool:
+    """Return whether a DAG has this freshness, or will have once its run has ended."""
+    return node.state.latest is not None and node.state.latest.at >= target
+
+
 def _is_fresher(one: Freshness | None, other: Freshness | None) -> bool:
     return one is not None and (other is None or one.at > other.at)
 
@@ -149,7 +154,7 @@ class Demand(DemandGraph):
         queue = [node]
         for each in queue:
             state = each.state
-            if at not in state.targets and not (state.latest and state.latest.at >= at):
+            if at not in state.targets and not meets(each, at):
                 insort(state.targets, at)
                 if len(state.targets) > MAX_TARGETS:
                     del state.targets[1]

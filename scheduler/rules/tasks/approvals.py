@@ -78,5 +78,5 @@ def checked_params(prompt: ApprovalPrompt, given: Mapping[str, Any]) -> dict[str
         own = {"$id": "urn:dagbeat:param", **rules}  # so that its references stay within it
         if error := check_in_command({"properties": {name: own}}, {name: values[name]}):
             fault = f"is invalid: {error.problem}" if name in given else "needs a value"
-            raise UserError(f"The param {name!r} {fault}.")
+            raise UserError(f"The param {name!r} {fault}.", in_form=f"`{name}` {fault}.")
     return values

@@ -272,6 +272,9 @@ runs = _numbered(
     UniqueConstraint("dag_id", "run_id", name="runs_by_name"),
     UniqueConstraint("dag_id", "clock", "tick", name="runs_by_tick"),
     Index("runs_by_date", "dag_id", "logical_date", "id"),
+    _partial(
+        "runs_by_backfill", "backfill_id IS NOT NULL", "backfill_id", "logical_date", "id", "state"
+    ),
     _partial("runs_unfinished", "ended_at IS NULL", "dag_id", "id"),
     # Their last columns let a DAG's health and the filters of runs be read without the table.
     _partial("runs_by_end", "ended_at IS NOT NULL", "dag_id", "ended_at", "id", "state"),

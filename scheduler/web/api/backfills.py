@@ -20,7 +20,7 @@ from scheduler.web.api.dependencies import (
     InstallationDep,
     or_not_found,
 )
-from scheduler.web.api.fields import Count, RequestModel, RowId, Time
+from scheduler.web.api.fields import Count, RequestModel, RowId, Text, Time
 from scheduler.web.api.paging import MAX_OFFSET, Page, Paged
 
 router = APIRouter(tags=["backfills"])
@@ -44,12 +44,19 @@ class Wanted(RequestModel):
     )
     max_active_runs: Count | None = None
     downstream: bool = False
+    fingerprint: Text | None = Field(
+        default=None,
+        description="From a preview. If the plan has changed since, the answer is 409.",
+    )
 
     def proposal(self, installation: Installation, dag: StoredDag) -> backfills.Proposal:
-        """Plan the backfill that this body asks for, without storing it."""
+        """Plan the backfill that this body asks for, and check its `fingerprint`."""
         span = backfills.parse_range(dag, self.first, self.last)
-        rest = self.model_dump(exclude={"first", "last"})
-        return backfills.propose(installation, dag, Options(dag.head.dag_id, *span, **rest))
+        rest = self.model_dump(exclude={"first", "last", "fingerprint"})
+        proposal = backfills.propose(installation, dag, Options(dag.head.dag_id, *span, **rest))
+        if self.fingerprint is not None:
+            backfills.check_unchanged(installation, proposal.plan, self.fingerprint)
+        return proposal
 
 
 class PlannedRun(Dates):
@@ -72,6 +79,7 @@ class Preview(Page[PlannedRun]):
     )
     left_out: list[str] = Field(description="Consumers that `downstream` would add.")
     remarks: Masked[list[str]] = Field(description="What it would leave stale.")
+    fingerprint: str = Field(description="Send it back to start this plan and no other.")
 
 
 class Started(backfills.Started, Remarks):
@@ -110,6 +118,9 @@ def preview_backfill(installation: InstallationDep, dag: Dag, body: Wanted, page
         totals = backfills.Totals.of(planned := list(planned))
         counts = {step.name.lower(): count for step, count in totals.steps.items()}
         shown = {"counts": counts, "repeating": totals.repeating, "uncovered": totals.uncovered}
+    shown["fingerprint"] = backfills.fingerprint_of(
+        plan, planned if totals else backfills.preview(installation, plan)
+    )
     shown |= page.of(
         from_attributes(PlannedRun, e.tick.dates, **e._asdict() | {"step": e.step.name.lower()})
         for e in planned

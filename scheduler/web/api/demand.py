@@ -23,6 +23,12 @@ _VERBS: dict[demand.Verb, Any] = {
 }
 
 
+class PreviewedPulse(RequestModel):
+    """The preview that a pulse must keep to."""
+
+    fingerprint: Text
+
+
 class Tide(RequestModel):
     """How old a DAG's data may become."""
 
@@ -62,6 +68,19 @@ def _add_verb(verb: demand.Verb) -> None:
 
 for _verb in _VERBS:
     _add_verb(_verb)
+
+
+@router.post(f"{_OF_DAG}/pulse/preview", dependencies=READ)
+def preview_pulse(installation: InstallationDep, dag: Dag) -> demand.PulsePreview:
+    """Show what a pulse would run, and change nothing."""
+    return demand.preview_pulse(installation, dag)
+
+
+@router.post(f"{_OF_DAG}/pulse/confirm", dependencies=DEMAND)
+def confirm_pulse(installation: InstallationDep, dag: Dag, body: PreviewedPulse) -> demand.Demand:
+    """Pulse as previewed. Answers 409 if it would run other DAGs, or 400 if one is refused."""
+    demand.check_pulse(installation, dag, body.fingerprint)
+    return demand.row_of(dag, demand.send(installation, dag, "pulse"))
 
 
 @router.post(f"{_OF_DAG}/tide", dependencies=OPERATE)

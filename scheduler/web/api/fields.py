@@ -1,14 +1,15 @@
 """The types of the fields and parameters that requests carry, with their limits."""
 
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import unquote
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_URI_BYTES, MAX_VALUE_BYTES
 from dag_parser.timetables import parse_duration
 from scheduler.actions import user_input
 from scheduler.errors import UserError
+from scheduler.web.api import typed_values
 
 MAX_COUNT = 1_000_000
 
@@ -38,3 +39,9 @@ class RequestModel(BaseModel):
     """The base of every request's body, which refuses unknown fields."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_typed_values(cls, body: Any) -> Any:
+        is_from_form = isinstance(body, dict) and "typed_values" in body
+        return typed_values.merged(body) if is_from_form else body

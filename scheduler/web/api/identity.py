@@ -36,6 +36,12 @@ class Grants(RequestModel):
     grants: list[Text] = Field(min_length=1, max_length=MAX_PAGE, examples=[["secret:crm"]])
 
 
+class Arming(RequestModel):
+    """The targets that were looked at."""
+
+    fingerprint: Text = Field(description="From `/writebacks`.")
+
+
 class NewSecret(RequestModel):
     """A secret's value."""
 
@@ -117,6 +123,12 @@ def writeback_history(
 def arm(installation: InstallationDep, dag: Dag) -> Writeback:
     """Let a writeback deliver to the targets that it has now."""
     return writebacks.arm(installation, dag)
+
+
+@router.post("/dags/{dag_id}/arm/confirm", dependencies=ADMIN)
+def confirm_arm(installation: InstallationDep, dag: Dag, body: Arming) -> Writeback:
+    """Arm a writeback as it was listed. Answers 409 if a target or its principal has changed."""
+    return writebacks.arm(installation, dag, body.fingerprint)
 
 
 @router.post("/dags/{dag_id}/disarm", dependencies=OPERATE)

@@ -3,17 +3,15 @@
 Once started, a repair is listed, shown and cancelled by the routes of `backfills`.
 """
 
-from hashlib import sha256
 from typing import Annotated
 
-import msgspec
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import Field
 
 from scheduler.actions import backfills, intervals, repair
 from scheduler.actions.installation import Installation
 from scheduler.actions.intervals import TypedRange
-from scheduler.actions.results import Doc, Result
+from scheduler.actions.results import Doc, Result, digest
 from scheduler.rules.intervals.staleness import IntervalState
 from scheduler.store.backfills import BackfillRow
 from scheduler.web.api.dependencies import OPERATE, READ, Dag, InstallationDep, or_not_found
@@ -74,7 +72,7 @@ def fingerprint_of(proposal: repair.Proposal) -> str:
     """Return a digest of what starting the repair would do, and with which versions of its DAGs."""
     lanes = proposal.plan.lanes if proposal.plan else ()
     shown = proposal.intervals, proposal.left_alone, [lane.version_id for lane in lanes]
-    return sha256(msgspec.json.encode(proposal.unfinished or shown)).hexdigest()[:32]
+    return digest(proposal.unfinished or shown)
 
 
 @router.get("/dags/{dag_id}/intervals", dependencies=READ)

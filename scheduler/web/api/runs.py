@@ -48,6 +48,11 @@ class Start(RequestModel):
 
     conf: dict[str, Any] = Field(default_factory=dict)
     logical_date: Time | None = None
+    idempotency_key: Text | None = Field(
+        default=None,
+        min_length=1,
+        description="A request that repeats it gets the same run, or 409 if its values differ.",
+    )
 
 
 class Prune(RequestModel):
@@ -86,7 +91,8 @@ def list_runs(
 @router.post("/dags/{dag_id}/runs", dependencies=OPERATE, status_code=201)
 def start_run(installation: InstallationDep, dag: Dag, body: Start = _PLAIN) -> runs.RunDetails:
     """Start a manual run."""
-    run_id, remarks = runs.trigger(installation, dag, json.dumps(body.conf), body.logical_date)
+    conf, key = json.dumps(body.conf), body.idempotency_key
+    run_id, remarks = runs.trigger(installation, dag, conf, body.logical_date, key)
     return runs.details(installation, dag, run_id, remarks)
 
 

@@ -11,14 +11,36 @@ from scheduler.actions.installation import Installation
 from scheduler.web.api.dependencies import READ
 from scheduler.web.errors import DATABASE_AWAY
 from scheduler.web.pages.rendering import compile_templates
-from scheduler.web.pages.views import calendar, dag, datasets, overview, repair, run, task, upcoming
+from scheduler.web.pages.views import (
+    backfills,
+    calendar,
+    dag,
+    datasets,
+    dialogs,
+    overview,
+    repair,
+    run,
+    task,
+    upcoming,
+)
 from scheduler.web.pages.views.cache import PageCache
 
 
 def mount(app: FastAPI, installation: Installation) -> None:
     """Add the routes of the pages, each of which needs the level `read`."""
     app.state.cache, app.state.forecasts = PageCache(), upcoming.ForecastCache(installation)
-    for view in (overview, dag, calendar, repair, run, task, datasets, upcoming):
+    for view in (
+        overview,
+        dag,
+        dialogs,
+        backfills,
+        calendar,
+        repair,
+        run,
+        task,
+        datasets,
+        upcoming,
+    ):
         app.include_router(view.router, dependencies=READ, include_in_schema=False)
     # Open to all, since the sign-in page needs them. They hold nothing of an installation.
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -9,6 +9,7 @@ from dag_parser.sdk.definition import checks
 from dag_parser.sdk.exceptions import TaskFailure
 from dag_parser.sdk.integrations.common import is_on
 from dag_parser.sdk.stored_values.connections import BaseHook, Connection
+from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.errors import DefinitionError, did_you_mean
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def checked_options(value: object) -> dict[str, Any]:
     return options
 
 
-def base_url_of(connection: Connection, default: str = "http") -> str:
+def base_url_of(connection: Connection | ConnectionInfo, default: str = "http") -> str:
     """Return the connection's URL. Its `schema` is a scheme in Airflow, but a path in a URI."""
     host, schema = connection.host or "", connection.schema or ""
     if not host:

@@ -1,30 +1,20 @@
-"""The page of one DAG: its heading, and all of its tabs but the calendar and the repair."""
+"""The page of one DAG: its heading, and all of its tabs but the calendar, backfills and repair."""
 
-from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from importlib.util import decode_source
-from itertools import islice
-from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy import select
 
 from dag_parser.spec.code import LAYOUT_FILE
-from dag_parser.spec.errors import DefinitionError
-from scheduler.actions import backfills as backfill_actions
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import why
 from scheduler.actions.access import writebacks
 from scheduler.actions.triggers import manage as trigger_actions
-from scheduler.errors import UserError
-from scheduler.rules.backfills import Options, Reprocess
-from scheduler.store import backfills
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
-from scheduler.web.api.backfills import remarks_on
-from scheduler.web.api.fields import Count, Text
-from scheduler.web.errors import message_of
+from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.overview import NEWEST_FIRST, summaries
 from scheduler.web.pages.views.paging import page_of, query_page
@@ -34,8 +24,8 @@ from scheduler.web.pages.views.visit import Context, Dag, Day, Number, Visit, Vi
 router = APIRouter()
 
 # How many of each a page shows.
-RUNS, FIRINGS, TRIGGERS, BACKFILLS, VERSIONS, REASONS = 30, 50, 25, 10, 15, 6
-FILES, LINES, PREVIEWED, LISTED = 15, 1_000, 5_000, 10
+RUNS, FIRINGS, TRIGGERS, VERSIONS, REASONS = 30, 50, 25, 15, 6
+FILES, LINES = 15, 1_000
 
 
 def heading(visit: Visit, dag: dags.StoredDag) -> Context:
@@ -111,62 +101,6 @@ def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
         triggers=page_of(listed, visit.page("triggers"), TRIGGERS),
         next_tick=coming[0].at if coming else None,
     )
-
-
-@router.get("/dag/backfills")
-def past_backfills(visit: VisitDep, stored: Dag) -> Response:
-    """Show the backfills and repairs that the DAG is part of, newest first."""
-    top, id_column = heading(visit, stored), s.lanes.c.backfill_id
-    query = select(id_column).filter_by(dag_id=stored.head.dag_id).order_by(id_column.desc())
-    with visit.database.read() as conn:
-        page = query_page(conn, query, visit.page(), BACKFILLS)
-        rows = [row for (id_,) in page.rows for row in backfills.load(conn, id_=id_)]
-    shown = page._replace(rows=[backfill_actions.summary(row) for row in rows])
-    return visit.show("dag_backfills", **top, backfills=shown)
-
-
-@router.get("/dag/backfills/preview")
-def preview(
-    visit: VisitDep,
-    stored: Dag,
-    first: Annotated[Text, Query(alias="from")],
-    last: Annotated[Text, Query(alias="to")],
-    reprocess: Reprocess = "none",
-    resume: bool = False,
-    reverse: bool = False,
-    downstream: bool = False,
-    at_once: Count | None = None,
-) -> Response:
-    """Show what a backfill would run, or why it would be refused."""
-    top, dag_id = heading(visit, stored), stored.head.dag_id
-    try:
-        span = backfill_actions.parse_range(stored, first, last)
-        options = Options(dag_id, *span, reverse, reprocess, at_once, downstream, resume)
-        plan, left_out = backfill_actions.propose(visit.installation, stored, options)
-        steps = list(islice(backfill_actions.preview(visit.installation, plan), PREVIEWED))
-    except (UserError, DefinitionError) as error:
-        return visit.show("dag_preview", **top, refusal=message_of(error))
-    totals = backfill_actions.Totals.of(steps)
-    own_noun = "period" if stored.head.period else "tick"
-    listed = [each._asdict() | {"step": _step(each)} for each in steps[:LISTED]]
-    return visit.show(
-        "dag_preview",
-        **top,
-        options=options,
-        total=plan.total,
-        noun="interval" if any(lane.own_ticks for lane in plan.lanes) else own_noun,
-        examined=len(steps),
-        counts=Counter(map(_step, steps)),
-        totals=totals,
-        steps=listed,
-        zones=dag_actions.zones(visit.installation, listed),
-        remarks=remarks_on(visit.installation, plan, totals, PREVIEWED),
-        left_out=left_out,
-    )
-
-
-def _step(planned: backfill_actions.Planned) -> str:
-    return "uncovered" if planned.is_uncovered else planned.step.name.lower()
 
 
 @router.get("/dag/source")

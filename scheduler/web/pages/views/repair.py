@@ -11,7 +11,8 @@ from scheduler.actions.intervals import TypedRange
 from scheduler.errors import UserError
 from scheduler.web.api.fields import RowId, Text
 from scheduler.web.api.repairs import fingerprint_of, require_repair
-from scheduler.web.errors import message_of
+from scheduler.web.errors import form_message_of
+from scheduler.web.pages.forms import labelled
 from scheduler.web.pages.views.dag import heading
 from scheduler.web.pages.views.paging import page_of
 from scheduler.web.pages.views.visit import Dag, VisitDep
@@ -19,6 +20,7 @@ from scheduler.web.pages.views.visit import Dag, VisitDep
 router = APIRouter()
 
 INTERVALS, LANES = 25, 20  # how many of each a page shows
+_LABELS = {"from": "From", "to": "To", "missing": "Missing intervals too"}
 
 
 @router.get("/dag/repair")
@@ -38,7 +40,7 @@ def preview(
         typed = TypedRange(first, last or None)
         proposal = repair.propose(visit.installation, dag_ids, typed, missing=missing)
     except (UserError, DefinitionError) as error:
-        return visit.show("dag_repair", **top, refusal=message_of(error))
+        return visit.show("dag_repair", **top, refusal=labelled(form_message_of(error), _LABELS))
     planned = page_of(proposal.intervals, visit.page(), INTERVALS)
     left_alone = page_of(proposal.left_alone, visit.page("left"), INTERVALS)
     body = {"dag_ids": dag_ids, "from": typed.first, "to": typed.last, "missing": missing}

@@ -177,7 +177,7 @@ with DAG("ask"):
         assert dagbeat.json("approvals", "list")[0]["options"] == ["yes", "no"]
         page.get_by_role("button", name="Answer…").click()
         page.get_by_role("button", name="Answer", exact=True).click()
-        expect(page.locator("#answer")).to_contain_text("The param 'rows' needs a value")
+        expect(page.locator("#answer")).to_contain_text("“rows” needs a value")
         page.get_by_label("rows").fill("3")
         page.get_by_role("button", name="Answer", exact=True).click()
         expect(page.locator("#xcoms")).to_contain_text(re.compile(r'"no".*"rows": 3.*mine', re.S))

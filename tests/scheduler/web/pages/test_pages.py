@@ -14,7 +14,7 @@ from scheduler.actions.access import keys
 from scheduler.actions.ingest.pipeline import ingest
 from scheduler.actions.logs import LogReader
 from scheduler.web.app import application
-from scheduler.web.pages import filters, forms
+from scheduler.web.pages import filters
 from scheduler.web.pages.rendering import link
 from scheduler.web.pages.views import log_window
 from tests.support.commands import until
@@ -156,24 +156,6 @@ def test_a_nested_group_stays_inside_its_parent(rig, get):
     """)
     listed = re.findall(r'<th scope="row"><bdi>(.*?)<', get("/dag/graph", dag="d"))
     assert listed == ["a.first", "a.last", "a.inner.deep", "between"]
-
-
-def test_each_param_gets_a_field_of_its_kind():
-    rules = {
-        "plain": {"default": 3},
-        "text": {"default": "eu"},
-        "flag": {"default": False},
-        "list": {"default": ["a"]},
-        "day": {"type": ["string", "null"], "format": "date"},
-        "unknown": {},
-        "object": {"type": "object"},
-    }
-    fields = forms.fields(json.dumps({"properties": rules}))
-    assert [(field.kind, field.value) for field in fields] == [
-        *[("number", "3"), ("text", "eu"), ("choice", "false"), ("json", '["a"]')],
-        *[("date", ""), ("any", ""), ("json", "")],
-    ]
-    assert [field.name for field in fields if field.nullable] == ["day"]
 
 
 def test_words_that_must_fit():
