@@ -215,14 +215,15 @@ def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
 def _without_display_fields(dag: ParsedDag) -> ParsedDag:
     tasks = msgspec.json.decode(dag.tasks, type=list[dict[str, msgspec.Raw]])
     kept = [{name: task[name] for name in task if name not in DISPLAY_FIELDS} for task in tasks]
-    return replace(dag, tasks=msgspec.Raw(msgspec.json.encode(kept)))
+    return replace(dag, tasks=msgspec.Raw(msgspec.json.encode(kept)), docs=())
 
 
 def _define(
     folder: str, file: str, record: ParseRecord, dag: ParsedDag, before: KnownDag | None
 ) -> Definition:
     head = keep_first_start(dag.head, before.head if before else None)
-    spec = msgspec.json.encode({"head": head, "tasks": dag.tasks, "params": dag.params})
+    parts = {"head": head, "tasks": dag.tasks, "params": dag.params}
+    spec = msgspec.json.encode(parts | {"docs": dag.docs} if dag.docs else parts)
     # The paths of the files read are left out: they may go through a link that deployments move.
     inputs = (probe for probe in record.probes if probe.path not in record.outputs)
     read = sorted(probe.seen for probe in inputs if probe.kind == "content" and probe.seen)

@@ -23,6 +23,7 @@ from scheduler.web.api import (
     runs,
     sessions,
     stored_values,
+    tasks,
     triggers,
 )
 from scheduler.web.api.dependencies import READ, CallerDep
@@ -68,6 +69,7 @@ def me(caller: CallerDep) -> Me:
 _MODULES = (
     dags,
     runs,
+    tasks,
     run_edits,
     approvals,
     backfills,

@@ -151,9 +151,9 @@ def _points(conn: Connection, runs: Sequence[AnyRow], task_id: str, index: int) 
         func.min(own.state).filter(own.state.not_in((TaskState.SUCCESS, TaskState.SKIPPED))),
         func.max(own.state),  # "success" if any instance succeeded, and otherwise "skipped"
     )
-    query = query.join(s.tasks, same).where(
-        among(conn, own.run, [row.id for row in runs]), own.task_id == task_id, ~task.dormant
-    )
+    query = query.join(s.tasks, same).where(own.task_id == task_id, ~task.dormant)
+    ids = [row.id for row in runs]  # for both tables, or Postgres may read one of them whole
+    query = query.where(among(conn, own.run, ids), among(conn, task.run, ids))
     query = query if index == UNMAPPED else query.where(own.map_index == index)
     found = {id_: rest for id_, *rest in conn.execute(query.group_by(own.run))}
     points = []
