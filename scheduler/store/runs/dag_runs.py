@@ -205,10 +205,12 @@ class RunFilter(NamedTuple):
         if self.since:
             began = func.coalesce(run.timed_from, run.started_at, run.created_at)
             found.append((run.ended_at if ended else began) >= self.since)
-        if self.dag_ids is not None and len(self.dag_ids) == 1:
-            found.append(run.dag_id == next(iter(self.dag_ids)))
+        # Given the bare column, SQLite reads all of the DAGs' runs to find the few unfinished ones.
+        dag_id = run.dag_id if ended else run.dag_id + ""
+        if self.dag_ids is not None and len(self.dag_ids) == 1:  # so that its index gives the order
+            found.append(dag_id == next(iter(self.dag_ids)))
         elif self.dag_ids is not None:
-            found.append(among(conn, run.dag_id, self.dag_ids))
+            found.append(among(conn, dag_id, self.dag_ids))
         lists = (run.state, self.states), (run.run_type, self.types)
         return found + [column.in_(values) for column, values in lists if values]
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, select
 from scheduler.store import intervals
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import catalog
+from scheduler.store.ingest.tags import dags_by_tag
 from scheduler.web.pages.views.dataset_graph import DatasetGraph, dataset_triggers
 from scheduler.web.pages.views.search import SearchIndex
 
@@ -35,13 +36,14 @@ class PageCache:
 
     def __init__(self) -> None:
         self.search_index = _Cached(SearchIndex, dags_stamp)
+        self.dags_by_tag = _Cached(dags_by_tag, dags_stamp)
         self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
         self.data_graph = _Cached(intervals.data_graph, dags_stamp, intervals.aliased_outlets)
         self.file_problems = _Cached(catalog.file_problems, _ingests_stamp)
 
     def fill(self, conn: Connection) -> None:
         """Work out every value now, so that the first request need not."""
-        for cached in (self.search_index, self.dataset_graph, self.data_graph, self.file_problems):
+        for cached in vars(self).values():
             cached(conn)
 
 
