@@ -40,13 +40,6 @@ def retired_producers(conn: Connection) -> Iterator[tuple[str, Links]]:
     return ((id_, links) for id_, head in rows if (links := tolerant_reads.decoded(_links, head)))
 
 
-def last_ended(conn: Connection, dag_id: str) -> Sequence[int]:
-    """Return the id of the DAG's run that ended last, if one has ended."""
-    run = s.runs.c
-    query = select(run.id).where(run.dag_id == dag_id, run.ended_at.is_not(None))
-    return conn.scalars(query.order_by(run.ended_at.desc(), run.id.desc()).limit(1)).all()
-
-
 def tasks_without_success(conn: Connection, run: int) -> dict[str, str]:
     """Return a state of each of a run's tasks of which no instance has succeeded."""
     task = s.tasks.c
