@@ -81,7 +81,10 @@ def _queries(of_one_dag: bool) -> tuple[AnySelect, AnySelect]:
     is_once = cursor.head.contains('"clock":{"timetable":{"kind":"once"')
     its_state = s.trigger_states.c.id == s.triggers.c.state_id
     unfinished = s.runs.c.ended_at.is_(None)
-    its_task = unfinished, task.run == s.runs.c.id
+    # Given only the join, SQLite would read every task to find those of unfinished runs.
+    open_runs = s.runs.alias()
+    of_open_run = task.run.in_(select(open_runs.c.id).where(open_runs.c.ended_at.is_(None)))
+    its_task = unfinished, task.run == s.runs.c.id, of_open_run
     last_try = (
         attempt[name] == task[name] for name in ("run", "task_id", "map_index", "try_number")
     )
