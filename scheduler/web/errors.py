@@ -12,6 +12,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from dag_parser.spec.errors import DefinitionError, ErrorWithArguments
+from dag_parser.spec.masking import redacted
 from scheduler.actions.access.caller import Forbidden
 from scheduler.errors import Conflict, UserError
 from scheduler.store.db.database import OUTAGE
@@ -52,15 +53,19 @@ def handle_errors(app: FastAPI) -> None:
 def answer(request: Request, error: Exception) -> Response:
     """Return the response for an error."""
     failure = _as_http(error, is_from_form="x-dagbeat-request" in request.headers)
-    if request.app.state.pages and not request.scope["path"].startswith(_FOR_PROGRAMS):
+    is_for_program = request.scope["path"].startswith(_FOR_PROGRAMS) or request.method == "POST"
+    if request.app.state.pages and not is_for_program:
         from scheduler.web.pages.rendering import render
+        from scheduler.web.sign_in import page
 
         if (status := failure.status_code) == 401:
-            return render(request, "sign_in", {"spent": request.url.path == "/sign-in"}, status)
+            return page.show(request)
         return render(request, "error", {"status": status, "message": failure.detail}, status)
     detail = failure.detail
     if detail in _UNROUTED and request.scope["path"].startswith("/api/"):
         detail = f"No route takes {request.method} at this path. /api/v1/openapi.json lists them."
+    if (caller := getattr(request.state, "caller", None)) and not caller.reaches("admin"):
+        detail = redacted(detail)  # a hint may name a dataset
     return Json({"detail": detail}, failure.status_code, failure.headers)
 
 

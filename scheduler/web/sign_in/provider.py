@@ -17,7 +17,10 @@ TIMEOUT_SECONDS = 10
 _ENDPOINTS = ("issuer", "authorization_endpoint", "token_endpoint", "jwks_uri")
 _REMEDIES = {
     "invalid_client": "Check `oidc_client_id` and `oidc_client_secret`.",
-    "unauthorized_client": "Allow this client the authorization code flow at the provider.",
+    "unauthorized_client": (
+        "Check `oidc_client_id` and `oidc_client_secret`, and that the provider allows this client "
+        "the authorization code flow."
+    ),
     "invalid_scope": "Check `oidc_scopes`.",
     "invalid_grant": "Try again.",
 }
@@ -90,8 +93,9 @@ def _connected(settings: SingleSignOn) -> Iterator[_Client]:
     except (requests.ConnectionError, requests.Timeout):
         raise HTTPException(502, f"{where} cannot be reached. Try again later.") from None
     except requests.HTTPError as error:
-        status = error.response.status_code
-        remedy = "Try again later." if status >= 500 else check
+        status, url = error.response.status_code, error.response.url
+        remedy = check if url.endswith(DISCOVERY_PATH) else f"That was at {url}."
+        remedy = "Try again later." if status >= 500 else remedy
         raise HTTPException(502, f"{where} answered {status}. {remedy}") from None
     except (requests.RequestException, ValueError, AttributeError):  # not a JSON object
         raise HTTPException(502, f"{where} does not speak OpenID Connect. {check}") from None

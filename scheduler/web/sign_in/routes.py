@@ -83,14 +83,12 @@ def from_provider(
 
     begun = dict(parse_qsl(request.cookies.get(auth.cookie_name(request, "sso"), "")))
     then = own_page(begun.get("then", ""))
-    is_ours = begun.keys() >= {"state", "nonce", "code_verifier"} and state == begun["state"]
-    # Not every provider returns the state with an error.
-    if error and (is_ours or (begun and not state)):
-        return _failed(request, 401, provider.refusal(error, error_description), then)
-    if not is_ours:
+    if not (begun.keys() >= {"state", "nonce", "code_verifier"} and state == begun["state"]):
         if request.state.caller:  # as after the Back button
             return RedirectResponse("/", 303)
         return page.show(request, 401, _NOT_BEGUN)
+    if error:
+        return _failed(request, 401, provider.refusal(error, error_description), then)
     try:
         proofs = {"nonce": begun["nonce"], "code_verifier": begun["code_verifier"]}
         claims = provider.claims(settings, _callback_url(request), code, **proofs)
