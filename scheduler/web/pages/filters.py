@@ -1,6 +1,7 @@
 """The Jinja filters that format times, durations and text."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable
 from datetime import datetime, timedelta, tzinfo
@@ -40,6 +41,12 @@ GLYPHS = {
     "written": "+",
 }
 
+# A name, and the text that code gives it: `a="x"`, `a: str = "x"`, `"a": "x"` or `"a": Param("x")`.
+_GIVEN_TEXT = re.compile(
+    r"""(?<![\w-])(([\w-]++)["']?\]? *+(?::[\w |]++=|[:=])\s*+"""
+    r"(?:Param\(\s*+(?:default=)?)?[bfru]?)"
+    r"""("(?:[^"\\\n]|\\.)++"|'(?:[^'\\\n]|\\.)++')"""
+)
 _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 
 
@@ -97,6 +104,16 @@ def pretty(text: str, name: str = "") -> str:
     return line if len(line) <= 100 else json.dumps(value, ensure_ascii=False, indent=2)
 
 
+def masked_source(code: str) -> str:
+    """Mask the texts that source code gives to names like `password`, as the API masks values."""
+
+    def shown(given: re.Match[str]) -> str:
+        quote, text = given[3][0], given[3][1:-1]
+        return f"{given[1]}{quote}{masked(text, given[2])}{quote}"
+
+    return _GIVEN_TEXT.sub(shown, code)
+
+
 def prose(text: str) -> Markup:
     """Mark up as code the commands that a message has between backticks."""
     parts = text.split("`") if text.count("`") % 2 == 0 else [text]
@@ -136,6 +153,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "pretty": pretty,
     "fitted": fitted,
     "masked": masked,
+    "masked_source": masked_source,
     "prose": prose,
     "some": short_list,
     "counted": counted,
