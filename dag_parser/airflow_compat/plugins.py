@@ -107,7 +107,9 @@ def activate(dags: Iterable[DAG]) -> list[FileWarning]:
     """Load the plugins, and give their listeners to the DAGs. Return warnings."""
     _loaded.cache_clear()
     plugins, problems = _loaded()
+    has_links = any(p.operator_extra_links or p.global_operator_extra_links for p in plugins)
     for dag in dags:
+        dag._has_plugin_links = has_links
         dag._listeners = [listener for plugin in plugins for listener in plugin.listeners]
         dag._listener_callbacks = _dag_run_callbacks(dag._listeners)
     return problems + [

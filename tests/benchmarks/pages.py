@@ -41,6 +41,7 @@ PAGES = {
     "source": link("/dag/source", **_DAG),
     "run": link("/run", **_RUN),
     "task": link("/task", **_RUN, task="t1"),
+    "task-search": link("/task", **_RUN, task="t1", q="error"),
     "datasets": "/datasets",
     "dataset": link("/dataset", uri="table_0"),
     "upcoming": "/upcoming",

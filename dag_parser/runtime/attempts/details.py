@@ -54,7 +54,7 @@ class Details:
         self._record(task._computed_fields_)
         if self._fields and masking.secrets:
             self._fields = _masked_again(self._fields)
-        has_links = task.operator_extra_links or self._context.dag.dialect_name != "dagbeat"
+        has_links = task.operator_extra_links or self._context.dag._has_plugin_links
         self._report(self._links() if has_links else {})
 
     def _record(self, names: Sequence[str]) -> None:

@@ -98,6 +98,7 @@ class DAG(ScheduledContainer):
 
     # Loading its file sets these, from the project's Airflow settings and plugins.
     _xcom_backend: Any = None
+    _has_plugin_links = False
     _listeners: Sequence[object] = ()
     _listener_callbacks: Mapping[str, Sequence[Callable[..., Any]]] = {}  # by type of callback
 

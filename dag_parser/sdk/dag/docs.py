@@ -21,9 +21,10 @@ _CUT = "\n\n… (the rest is left out)"
 def docs_of(dag: DAG) -> tuple[DocSpec, ...]:
     """Return each text once, with all that have it. A text past the limits is cut short."""
     owners: defaultdict[str, list[str]] = defaultdict(list)
-    for name, owner in (("", dag), *dag.task_dict.items()):
-        if isinstance(owner.doc_md, str) and owner.doc_md.strip():
-            owners[owner.doc_md].append(name)
+    of_tasks = ((name, task.doc_md) for name, task in dag.task_dict.items())
+    for name, doc in (("", dag.doc_md), *of_tasks):
+        if isinstance(doc, str) and doc.strip():
+            owners[doc].append(name)
     docs, room = [], MAX_DOCS_LENGTH
     for given, names in owners.items():
         text, limit = masked(cleandoc(_file_text(dag, given) or given)), min(room, MAX_DOC_LENGTH)

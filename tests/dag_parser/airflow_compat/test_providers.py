@@ -4,8 +4,10 @@ tests/providers runs the real ones.
 """
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from textwrap import dedent
 from urllib.parse import parse_qs, urlsplit
 
@@ -295,6 +297,9 @@ def test_plugins_policies_and_an_xcom_back_end_apply(dagbeat, tmp_path):
     assert seen(tmp_path) == [[2, 3], "HI", 7, "https://wiki.example/last"]
     heard = (tmp_path / "heard").read_text().splitlines()
     assert heard == ["make success", *["size success"] * 2, "last success", "d ended"]
+    with closing(sqlite3.connect(next(tmp_path.rglob("*.db")))) as conn:
+        stored = dict(conn.execute("SELECT task_id, body FROM attempt_details"))
+    assert json.loads(stored["make"])["links"] == {"Wiki": "https://wiki.example/make"}
 
 
 def test_a_task_asks_about_runs(dagbeat, tmp_path):

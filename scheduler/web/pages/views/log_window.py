@@ -30,11 +30,6 @@ class Window(NamedTuple):
     earlier: int | None  # the offsets of its neighbours
     later: int | None
 
-    @property
-    def text(self) -> str:
-        """The window's text, without its marks."""
-        return "".join(piece.text for piece in self.pieces)
-
 
 def read(
     log: LogReader, offset: int | None, found: int | None = None, words: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import accumulate, takewhile
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, func, select, tuple_
 
@@ -24,11 +24,11 @@ _FACTOR = 1.25  # a smaller change is noise
 
 
 class Neighbour(NamedTuple):
-    """Another run that has the task. `index` is None if it lacks the instance."""
+    """Another run that has the task. `map_index` is None if it lacks the instance."""
 
     run_id: str
     logical_date: datetime
-    index: int | None
+    map_index: int | None
 
 
 class Point(NamedTuple):
@@ -47,7 +47,7 @@ class Trend(NamedTuple):
 
     recent: float
     earlier: float
-    count: int  # of the recent ones
+    recent_count: int
     direction: int  # 1 for a rise, -1 for a fall, and 0 if the two are about the same
 
 
@@ -104,10 +104,9 @@ def trend(values: Sequence[float], noise: float) -> Trend | None:
 def load(conn: Connection, run: RunRow, task_id: str, index: int) -> History:
     """Return the history of a task, or of its instances with this map index."""
     later = _runs(conn, run, task_id, LATER_RUNS, later=True)
-    own, *earlier = _runs(conn, run, task_id, RUNS - len(later), later=False) or [None]
-    if own is None:  # it has just been pruned
-        return History(None, None, [])
-    nearest = [own, *earlier[:LATER_RUNS], *later, *earlier[LATER_RUNS:]]
+    so_far = _runs(conn, run, task_id, RUNS - len(later), later=False)
+    own, earlier = so_far[:1], so_far[1:]
+    nearest = [*own, *earlier[:LATER_RUNS], *later, *earlier[LATER_RUNS:]]
     sizes = (max(row.last_index or 0, 0) + 1 if index == UNMAPPED else 1 for row in nearest)
     fitting = len(list(takewhile(lambda total: total <= MAX_INSTANCES, accumulate(sizes))))
     points = _points(conn, nearest[:fitting], task_id, index)
@@ -155,7 +154,9 @@ def _points(conn: Connection, runs: Sequence[AnyRow], task_id: str, index: int) 
     ids = [row.id for row in runs]  # for both tables, or Postgres may read one of them whole
     query = query.where(among(conn, own.run, ids), among(conn, task.run, ids))
     query = query if index == UNMAPPED else query.where(own.map_index == index)
-    found = {id_: rest for id_, *rest in conn.execute(query.group_by(own.run))}
+    found: dict[int, list[Any]] = {
+        id_: rest for id_, *rest in conn.execute(query.group_by(own.run))
+    }
     points = []
     for row in sorted(runs, key=lambda row: (row.logical_date, row.id)):
         if row.id in found:

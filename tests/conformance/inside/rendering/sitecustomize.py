@@ -1,4 +1,4 @@
-"""Has dagbeat's processes record each task's rendered fields, which dagbeat does not store."""
+"""Has dagbeat's processes record each task's rendered fields, whole and with nothing masked."""
 
 import os
 

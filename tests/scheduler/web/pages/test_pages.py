@@ -209,7 +209,7 @@ def test_the_windows_of_a_log_add_up_to_all_of_it(rig):
     while windows[-1].later:
         windows.append(log_window.read(log, windows[-1].later))
     assert len(windows) > 4
-    assert "".join(window.text for window in windows) == text
+    assert "".join(piece.text for window in windows for piece in window.pieces) == text
     assert log_window.read(log, None).end == log.size
 
 

@@ -1,5 +1,6 @@
 """A task's page in a browser: its log, its history, its marks and its instances."""
 
+import json
 import re
 from datetime import timedelta
 
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from dag_parser.spec.attempt import Usage
 from scheduler.actions.logs import LogReader
 from scheduler.rules.requests import Clear, Mark
+from scheduler.web.pages.rendering import api
 from tests.scheduler.executors.celery.conftest import Farm
 from tests.support.redis_server import Redis, require_redis
 
@@ -100,6 +102,7 @@ def test_a_task_shows_that_it_is_getting_slower_and_who_marked_it(pages, rig):
     expect(page.locator("#durations header")).to_contain_text(
         "slower 31s in the last 3, 11s before"
     )
+    expect(page.locator("#facts")).to_contain_text("getting slower")
     expect(page.locator("#memory header")).to_contain_text("steady 64 MiB")
     expect(page.locator("#durations [aria-current]")).to_contain_text("01-07 00:00: 1.0s, failed")
     expect(page.locator("#marked")).to_contain_text("Marked success by ann")
@@ -171,3 +174,25 @@ with DAG("d", schedule=None):
         whole = f"the first line\n{FILLER[:100] * 1000}\nbegun\nreleased\n"
         assert download.value.path().read_text() == whole
         assert not list(farm.folder.rglob("*try=1.log"))  # it came through the database
+
+
+def test_each_try_has_its_fields_and_links_and_docs_are_markdown(pages, rig):
+    rig.define('with DAG("d", doc_md="Ask **Ann** <b>"): op(doc_md="# Steps")')
+    rig.trigger()
+    for number in (1, 2):
+        fields = {"sql": f"SELECT '<{number}>'", "parameters": {"n": number}}
+        links = {"Job": f"https://jobs.example/{number}", "Script": "javascript:void(0)"}
+        rig.end(state="failed", details=json.dumps({"fields": fields, "links": links}))
+        rig.edit(Clear)
+    page = pages.open("/task", dag="d", run="latest", task="t", attempt=2)
+    for number in (2, 1):
+        pages.press(f"Try {number}", "link")
+        cells = page.locator("#rendered td")
+        expect(cells).to_have_text([f"SELECT '<{number}>'", f'{{"n": {number}}}'])
+        expect(page.locator("#links a")).to_have_attribute("href", f"https://jobs.example/{number}")
+    expect(page.locator("#doc h3")).to_have_text("Steps")
+
+    address = pages.url + api("dags", "d", "runs", "latest", "tasks", "t", "details")
+    answer = page.request.get(f"{address}?try_number=2").json()
+    assert answer == {"try_number": 2, "rendered_fields": fields, "links": links}
+    assert page.request.get(f"{address}?try_number=9").status == 404
