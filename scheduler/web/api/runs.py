@@ -84,8 +84,8 @@ def list_runs(
     run_type: Annotated[tuple[RunType, ...], Query(alias="type")] = (),
 ) -> Page[runs.RunSummary]:
     """List runs, newest first."""
-    more = {"since": since, "tags": tag, "types": run_type}
-    return page.newest_first(partial(runs.listing, installation, dag_id, state, **more))
+    newest = partial(runs.listing, installation, dag_id, state)
+    return page.newest_first(partial(newest, since=since, tags=tag, types=run_type))
 
 
 @router.post("/dags/{dag_id}/runs", dependencies=OPERATE, status_code=201)

@@ -73,17 +73,22 @@ function report({ runs }) {
 
 function say(form, message) {
   const notice = one("[role=alert]", form);
-  notice.replaceChildren(...prose(message));
+  notice.replaceChildren(...(message ? prose(message) : []));
   notice.hidden = !message;
 }
 
+const formIn = (dialog) => one("form[data-edit]", dialog);
+
 // Until the plan for the options on screen is there, nothing can be sent.
-async function preview(form) {
-  const [box, button, body] = [one(".plan", form), one("button.primary", form), bodyOf(form)];
-  const turn = (turns.get(form) ?? 0) + 1;
-  turns.set(form, turn);
+function forgetPlan(form) {
+  turns.set(form, (turns.get(form) ?? 0) + 1);
   previewed.delete(form);
-  button.disabled = true;
+  one("button.primary", form).disabled = true;
+}
+
+async function preview(form) {
+  forgetPlan(form);
+  const [box, body, turn] = [one(".plan", form), bodyOf(form), turns.get(form)];
   box.ariaBusy = "true";
   if (!box.hasChildNodes()) box.append(element("p", "muted", "Working out what this would do…"));
   const { answer, problem } = await post(`${form.dataset.edit}/preview`, body, "Close this, and try again.");
@@ -92,24 +97,27 @@ async function preview(form) {
   box.replaceChildren(...(answer ? plan(form, answer) : [element("p", "banner warn", ...prose(problem))]));
   if (!answer?.runs.length) return;
   previewed.set(form, { ...body, fingerprint: answer.fingerprint });
-  button.disabled = false;
+  one("button.primary", form).disabled = false;
 }
 
 function showReport(form, isShown) {
   for (const part of all(".options, button.primary", form)) part.hidden = isShown;
 }
 
+function setBusy(form, isBusy) {
+  form.ariaBusy = isBusy ? "true" : null;
+  for (const part of all(".options, [data-closes]", form)) part.disabled = isBusy;
+}
+
 async function submit(form) {
   if (form.ariaBusy || !previewed.has(form)) return;
-  form.ariaBusy = "true";
-  one(".options", form).disabled = true;
+  setBusy(form, true);
   say(form, "");
   const body = { ...previewed.get(form), note: bodyOf(form).note };
   previewed.delete(form);
   const ifLost = "This may have been done. Look at the runs before you try again.";
   const { answer, status, problem } = await post(form.dataset.edit, body, ifLost);
-  form.ariaBusy = null;
-  one(".options", form).disabled = false;
+  setBusy(form, false);
   if (!answer) {
     say(form, status === 409 ? "Things have changed since the preview, so nothing was done. This is the new plan." : problem);
     return preview(form);
@@ -126,15 +134,29 @@ async function submit(form) {
   refresh();
 }
 
-addEventListener("click", ({ target }) => {
-  const opened = target.closest("button[data-opens]")?.dataset.opens;
-  const form = opened && one("form[data-edit]", document.getElementById(opened));
-  if (!form || form.ariaBusy) return;
+addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  // The second click of a double click must not confirm a plan that has only just appeared.
+  if (event.detail > 1 && button?.form?.dataset.edit) return event.preventDefault();
+  const form = button?.dataset.opens && formIn(document.getElementById(button.dataset.opens));
+  if (form) preview(form);
+});
+
+// Neither of these events bubbles. A dialog stays open until its answer is there to be shown.
+addEventListener("cancel", (event) => formIn(event.target)?.ariaBusy && event.preventDefault(), { capture: true });
+
+// An update replaces a closed dialog that differs from the server's, and with it what was typed.
+function tidy({ target }) {
+  const form = !target.open && formIn(target);
+  if (!form) return;
+  forgetPlan(form);
   say(form, "");
   showReport(form, false);
   one(".plan", form).replaceChildren();
-  preview(form);
-});
+  one(".plan", form).ariaBusy = null;
+}
+
+addEventListener("close", tidy, { capture: true });
 
 // A note is no part of a plan.
 addEventListener("change", ({ target }) => {

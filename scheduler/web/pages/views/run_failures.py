@@ -44,7 +44,8 @@ def first_failures(
     errors = {run: row.error for run, row in firsts.items()}
     silent = [run for run, error in errors.items() if _ONLY_A_STATUS.search(error or "")]
     for run in dag_runs.load_readable(conn, silent):
-        log = LogReader(installation, run, *firsts[run.id][:3])
+        first = firsts[run.id]
+        log = LogReader(installation, run, first.task_id, first.map_index, first.try_number)
         tail = log.read(max(0, log.size - TAIL_BYTES), TAIL_BYTES)
         errors[run.id] = with_last_line(errors[run.id], tail)
     return {
