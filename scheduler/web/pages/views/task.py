@@ -13,7 +13,6 @@ from sqlalchemy import Connection, case, func, or_, select
 from dag_parser.spec.errors import did_you_mean
 from scheduler.actions import approvals, attempt_details, logs
 from scheduler.actions.dags import zone_of
-from scheduler.actions.ingest import stale_code
 from scheduler.actions.results import masked
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.approvals import open_prompt
@@ -108,7 +107,6 @@ def one_task(
         context: Context = {
             "spec": specs[task],
             "doc": markdown.of_doc(version.spec, task),
-            "code_warnings": stale_code.known_at_ingest(conn, stored),
             "row": row,
             "status": status,
             "state": status.state if is_whole or row is None else row.state,
