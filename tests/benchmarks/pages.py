@@ -27,6 +27,8 @@ PAGES = {
     "overview": "/",
     "search": link("/", q="dag 7", tag="team_3"),
     "last-page": link("/", page=10**6),
+    "runs": "/runs",
+    "filtered-runs": link("/runs", state="success", tag="team_3", page=10**6),
     "grid": link("/dag", **_DAG),
     "oldest-runs": link("/dag", **_DAG, runs=10**6),
     "graph": link("/dag/graph", **_DAG),
