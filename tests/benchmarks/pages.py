@@ -47,6 +47,7 @@ PAGES = {
     "datasets": "/datasets",
     "dataset": link("/dataset", uri="table_0"),
     "upcoming": "/upcoming",
+    "sessions": "/sessions",
 }
 
 

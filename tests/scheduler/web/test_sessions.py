@@ -1,0 +1,106 @@
+"""Links, sessions and the audit of what people do, by command and over HTTP."""
+
+import re
+from datetime import datetime, timedelta
+
+import httpx
+import pytest
+from sqlalchemy import insert
+
+from scheduler.actions.access import keys, sessions
+from scheduler.actions.triggers.webhooks import hashed
+from scheduler.store import migrate
+from scheduler.store.db import schema
+from tests.scheduler.store.test_migrate import revert
+from tests.support import api
+
+OWN_PAGE = {"x-dagbeat-request": "1"}
+# To the listener, an hour has passed since its parent started it.
+SLOW_START = """\
+import datetime, sys
+
+if "scheduler.web" in sys.orig_argv:
+    from scheduler import clock
+
+    class Later(datetime.datetime):
+        def now(zone):
+            return datetime.datetime.now(zone) + datetime.timedelta(hours=1)
+
+    clock.datetime = Later
+"""
+
+once = pytest.mark.parametrize("engine_name", ["sqlite"])
+
+
+@pytest.fixture
+def site(tmp_path, database_url):
+    with api.site(tmp_path, database_url) as made:
+        yield made
+
+
+def test_a_person_has_the_rights_of_their_link_until_their_sessions_are_ended(site):
+    dagbeat, client, admin = site.dagbeat, site.client, site.key("admin")
+
+    def link(*flags, status=0):
+        return dagbeat.call("web", "--link", *flags, status=status)
+
+    def trigger(dag_id):
+        return client.post(f"/api/v1/dags/{dag_id}/runs", headers=OWN_PAGE)
+
+    assert "no colon" in link("--as", "key:admin", status=1).err
+    assert "goes with --level operate" in link("--as", "a", "--acts-as", "etl", status=1).err
+    assert "no effect without --link" in dagbeat.call("web", "--as", "a", status=2).err
+    pasted = {"token": link("--as", "etl", "--level", "OPERATE").out}
+    assert client.post("/sign-in", json=pasted).status_code == 403  # not from our own page
+    client.post("/sign-in", json=pasted, headers=OWN_PAGE)
+    # A person who has a principal's name is not that principal.
+    assert trigger("plain").json()["runs_as"] == "person:etl"
+    assert "web --link --as NAME" in trigger("governed").json()["detail"]
+    client.get(link("--as", "Ann/B", "--level", "operate", "--acts-as", "etl").out.strip())
+    assert trigger("governed").json()["runs_as"] == "etl"
+
+    link("--as", "Ann/B")
+    used, unused = sorted(admin("GET", "/sessions")["items"], key=lambda each: each["kind"])
+    assert (unused["kind"], unused["level"], used["kind"]) == ("unused link", "read", "link")
+    assert "Ann/B" in dagbeat.call("sessions", "list").out
+    admin("POST", "/sessions/nobody/end", status=404)
+    assert admin("POST", "/sessions/ann%2Fb/end")["ended"] in ([used, unused], [unused, used])
+    assert (trigger("plain").status_code, dagbeat.json("sessions", "list")) == (401, [])
+    audited = admin("GET", "/audit", subject="Ann/B")["items"]
+    assert [each["action"] for each in audited] == [
+        *("end session", "end session", "invite", "sign in", "invite")
+    ]
+    assert [each["by"] for each in audited[1::2]] == ["key:admin", "Ann/B"]
+
+
+def test_links_and_browsers_of_format_0005_stay_valid(rig, tmp_path, monkeypatch):
+    revert(rig.database, "0005", tmp_path, monkeypatch)
+    made = {"level": "admin", "acts_as": "[]", "created_at": rig.clock.now(), "created_by": "ann"}
+    rows = [made | {"name": n, "token_hash": hashed(n)} for n in ("browser:01", "link:02", "ci")]
+    with rig.database.write() as conn:
+        conn.execute(insert(schema.keys), rows)
+    migrate.upgrade(rig.database)
+    assert [key["name"] for key in keys.listing(rig.installation)] == ["ci"]
+    assert keys.bearer(rig.installation, "browser:01") is None
+    assert sessions.of_browser(rig.installation, "link:02") is None
+    assert sessions.sign_in_by_link(rig.installation, "link:02")
+    rig.jump(timedelta(days=30, seconds=-1))
+    assert sessions.of_browser(rig.installation, "browser:01") == ("01", ("ann", "admin", ()))
+    rig.jump(timedelta(seconds=1))
+    assert sessions.of_browser(rig.installation, "browser:01") is None
+
+
+@once
+def test_a_slow_listener_has_the_right_time_and_links_find_its_port(site, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(SLOW_START)
+    dagbeat = site.dagbeat
+    dagbeat.environment["PYTHONPATH"] = str(tmp_path)
+    web = dagbeat.start("web", "--port", "0").says("Sign in at")
+    url = re.search(r"http://[\d.:]+", web.output.err)[0]
+    link = dagbeat.call("web", "--link", "--as", "ann").out.strip()
+    assert link.startswith(f"{url}/")
+    httpx.get(link, trust_env=False, timeout=60)
+    [began] = (s["created_at"] for s in dagbeat.json("sessions", "list") if s["name"] == "ann")
+    assert timedelta(hours=1) < datetime.fromisoformat(began) - api.NOW < timedelta(minutes=65)
+    web.signal(15).wait()
+    assert dagbeat.call("web", "--link").out.startswith("http://127.0.0.1:8787/")
