@@ -179,8 +179,10 @@ with DAG("ask"):
         page.get_by_role("button", name="Answer", exact=True).click()
         expect(page.locator("#answer")).to_contain_text("“rows” needs a value")
         page.get_by_label("rows").fill("3")
+        expect(page.locator("[data-param=note]")).to_have_value("mine")
+        page.locator("[data-param=note]").fill("mine, edited")
         page.get_by_role("button", name="Answer", exact=True).click()
-        expect(page.locator("#xcoms")).to_contain_text(re.compile(r'"no".*"rows": 3.*mine', re.S))
+        expect(page.locator("#xcoms")).to_contain_text(re.compile(r'"no".*"rows": 3.*edited', re.S))
 
 
 def test_an_instance_is_marked_alone_and_a_cancel_can_leave_teardowns_out(page, tmp_path):

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
-from scheduler.actions.access import keys, writebacks
+from scheduler.actions.access import sessions, writebacks
 from tests.support import firefox
 from tests.support.commands import Dagbeat, until
 from tests.support.pages import served
@@ -17,7 +17,7 @@ from tests.support.servers import HttpServer
 
 TYPED = """
 @dag
-def d(version: str = "1.9", dry_run: bool = True, rows: int = 5, password="hunter2",
+def d(version: str = "1.9", dry_run: bool = True, rows: int = 5, password=Param("hunter2"),
       cap=Param(9, type="integer", maximum=10, title="Most rows"), note="\\nfirst\\nsecond"):
     op(params={"rows": 7})
 d()
@@ -32,12 +32,13 @@ def confs(rig):
 
 def test_the_trigger_form_runs_what_it_shows(pages, rig):
     rig.define(TYPED)
+    pages.page.goto(sessions.new_link(rig.installation, pages.url, "ann", "operate"))
     page = pages.open("/dag", dag="d")
     field, alert = page.get_by_label, page.locator("#trigger [role=alert]")
     pages.press("Trigger…")
     expect(field("version")).to_have_value("1.9")
     expect(field("dry_run")).to_have_value("true")
-    expect(field("password")).to_have_value("")
+    assert "hunter2" not in page.content()
     field("version").fill("1.10")
     field("dry_run").select_option("false")
 
@@ -67,6 +68,13 @@ def test_the_trigger_form_runs_what_it_shows(pages, rig):
     page.wait_for_url(re.compile("/run"))
     typed = {"version": "1.10", "dry_run": False, "rows": 6, "id": 12345678901234567890}
     assert confs(rig) == [AS_SHOWN | typed]
+
+    pages.press("Mark…")
+    page.locator("#mark").get_by_label("Note").fill("Checked by hand")
+    page.keyboard.press("Escape")
+    pages.update()
+    pages.press("Mark…")
+    expect(page.locator("#mark").get_by_label("Note")).to_have_value("Checked by hand")
 
 
 def test_a_lost_answer_and_a_second_press_make_one_run(pages, rig):
@@ -108,7 +116,7 @@ def fox(tmp_path_factory):
 def test_the_trigger_form_in_firefox(fox, rig):
     rig.define(TYPED)
     with served(rig) as url:
-        fox.open(keys.new_link(rig.installation, url))
+        fox.open(sessions.new_link(rig.installation, url))
         fox.open(f"{url}/dag?dag=d")
         fox.click("#open-trigger")
         assert fox.read("[data-param=version]", "value") == "1.9"
@@ -125,6 +133,7 @@ def test_the_trigger_form_in_firefox(fox, rig):
         until(lambda: rig.executor.started)
         fox.open("about:blank")
     typed = {"version": "1.10", "dry_run": False, "rows": 12345678901234567890}
+    typed["password"] = "hunter2"  # an administrator is shown it
     assert (confs(rig), fox.script_errors) == ([AS_SHOWN | typed], [])
 
 
