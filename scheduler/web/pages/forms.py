@@ -78,9 +78,15 @@ def fields_to_answer(params: dict[str, Any], values: dict[str, Any]) -> list[Fie
     return [
         _field(name, rules | {"default": values[name]}, False, is_callers_own=True)
         if name in values
-        else _field(name, rules, False)
+        else _field(name, rules, _needs_value(rules))
         for name, rules in params.items()
     ]
+
+
+def _needs_value(rules: dict[str, Any]) -> bool:
+    """Return whether an approval's param has only the default `null`, which it does not allow."""
+    allows_null = "null" in rules.get("type", "null") and None in rules.get("enum", [None])
+    return rules.get("default") is None and not allows_null
 
 
 def labelled(message: str, labels: Mapping[str, str]) -> str:

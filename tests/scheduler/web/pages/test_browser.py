@@ -176,8 +176,7 @@ with DAG("ask"):
         expect(page.locator("#asks")).to_contain_text("Load <b>?")
         assert dagbeat.json("approvals", "list")[0]["options"] == ["yes", "no"]
         page.get_by_role("button", name="Answer…").click()
-        page.get_by_role("button", name="Answer", exact=True).click()
-        expect(page.locator("#answer")).to_contain_text("“rows” needs a value")
+        expect(page.get_by_label("rows")).to_have_attribute("required", "")
         page.get_by_label("rows").fill("3")
         expect(page.locator("[data-param=note]")).to_have_value("mine")
         page.locator("[data-param=note]").fill("mine, edited")

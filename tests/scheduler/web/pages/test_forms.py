@@ -116,3 +116,10 @@ def test_text_that_cannot_be_read_is_refused_by_its_label(typed, message):
         typed_values.merged({"typed_values": entries})
     labels = {"p": "P", "conf": "Other conf"}
     assert forms.labelled(message_of(raised.value), labels).startswith(message)
+
+
+def test_an_approvals_param_is_required_if_null_is_its_default_and_not_allowed():
+    rules = {"a": {"type": "integer"}, "b": {"enum": [1]}, "c": {"type": ["null"]}, "d": {}}
+    params = {name: each | {"default": None} for name, each in rules.items()}
+    fields = forms.fields_to_answer(params, {})
+    assert [field.name for field in fields if field.required] == ["a", "b"]
