@@ -50,7 +50,7 @@ from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import triggers
 from scheduler.store.containment import cleanup
 from scheduler.store.datasets import deliveries
-from scheduler.store.ingest import dags
+from scheduler.store.ingest import dags, versions
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs import dag_runs, history
 from scheduler.store.runs.dag_runs import RunRow
@@ -114,6 +114,7 @@ class RunDetails(RunSummary, Remarks):
     """A run with its tasks, the events that started it, and people's edits to it."""
 
     version: int | None
+    version_number: Annotated[int | None, Doc("Among the versions of its DAG, from 1.")]
     runs_as: str
     partition_key: Unlisted[str | None]
     tasks: list[Task]
@@ -245,7 +246,7 @@ def details(
     run = reload(installation, run_id)
     with installation.database.read() as conn:
         attempts = task_instances.load_attempts(conn, [run.id])
-        marks = dag_runs.marks_on(conn, run.id)
+        marks, number = dag_runs.marks_on(conn, run.id), versions.number_of(conn, run.version_id)
         consumed, handed = deliveries.consumed_by(conn, run.id), triggers.events_of(conn, run.id)
     tries: defaultdict[tuple[str, int], list[Attempt]] = defaultdict(list)
     for attempt in sorted(attempts, key=lambda attempt: attempt.try_number):
@@ -260,6 +261,7 @@ def details(
         conf=conf,
         interval_state=_interval_states(installation, [run])[0],
         version=run.version_id,
+        version_number=number,
         runs_as=run.principal or SYSTEM,
         partition_key=label or _partition_key(installation, head, run),
         tasks=[

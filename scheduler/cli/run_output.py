@@ -56,7 +56,8 @@ def show_run(dag: "StoredDag", run: "RunDetails", as_json: bool) -> None:
     times = *output.DATE_FIELDS, "started_at", "ended_at"
     names = "dag_id", "run_id", "run_type", "state", "error", "conf", *times
     events = [f"{event['uri']} #{event['id']}" for event in run["dataset_events"]]
-    fields = output.pick(run, (*names, "interval_state", "version", "partition_key"), zone)
+    fields = output.pick(run, (*names, "interval_state"), zone)
+    fields |= {"version": run["version_number"], "partition_key": run["partition_key"]}
     output.show_fields(fields | {"dataset_events": events})
     click.echo()
     headers: tuple[str, ...] = "Task", "State", "Try", "Took", "CPU", "Memory", "Remark"

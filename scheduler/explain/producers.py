@@ -1,6 +1,7 @@
 """Explains why a DAG has not written the datasets that another waits for."""
 
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from scheduler.explain import obstacles
 from scheduler.explain.stored_state import StoredState
@@ -9,6 +10,13 @@ from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.store import explain
 from scheduler.store.runs import health
 from scheduler.store.runs.dag_runs import RunRow
+
+_GOT_NO_RUN = (Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED)
+_FATES: dict[str, tuple[Code, str]] = {
+    TaskState.SKIPPED: (Code.SKIPPED, "was skipped"),
+    TaskState.FAILED: (Code.FAILED, "failed"),
+    TaskState.UPSTREAM_FAILED: (Code.UPSTREAM_FAILED, "came after a task that failed"),
+}
 
 
 def of_dataset(s: StoredState, uri: str, producers: Collection[str]) -> list[Reason]:
@@ -50,19 +58,15 @@ def _of_unwritten(s: StoredState, run: RunRow, uris: Collection[str]) -> Iterato
         yield Reason(code, run.dag_id, message, closer)
 
 
-_FATES: dict[str, tuple[Code, str]] = {
-    TaskState.SKIPPED: (Code.SKIPPED, "was skipped"),
-    TaskState.FAILED: (Code.FAILED, "failed"),
-    TaskState.UPSTREAM_FAILED: (Code.UPSTREAM_FAILED, "came after a task that failed"),
-}
-
-
 def _of_lost_ticks(s: StoredState, name: str) -> Iterator[Reason]:
     """Yield a reason if the DAG's latest ticks got no run, and nothing has started it since."""
-    row = explain.last_tick_or_start(s.conn, name)
-    if row is None or row.outcome not in (Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED):
+    recent = explain.ticks_and_starts(s.conn, name)
+    if not recent or (row := recent[0]).outcome not in _GOT_NO_RUN:
         return
-    count, first, last = row._mapping["count"], row.first_tick, row.last_tick
+    cause = row.trigger_id, row.outcome, row.reason
+    alike = [*takewhile(lambda each: (each.trigger_id, each.outcome, each.reason) == cause, recent)]
+    count = sum(each._mapping["count"] for each in alike)
+    first, last = alike[-1].first_tick, row.last_tick
     times = f"at {s.when(name, last)}"
     if first != last:
         times = f"from {s.when(name, first)} through {s.when(name, last)}"

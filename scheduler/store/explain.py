@@ -48,13 +48,13 @@ def tasks_without_success(conn: Connection, run: int) -> dict[str, str]:
     return dict(conn.execute(query.having(succeeded == 0)).all())
 
 
-def last_tick_or_start(conn: Connection, dag_id: str) -> AnyRow | None:
-    """Return the newest recent line of history about a clock's ticks, or about a run's start."""
+def ticks_and_starts(conn: Connection, dag_id: str) -> Sequence[AnyRow]:
+    """Return the recent lines of history about clocks' ticks and runs' starts, newest first."""
     newest = select(s.history).filter_by(dag_id=dag_id).order_by(s.history.c.id.desc())
     row = (recent := newest.limit(200).subquery()).c
     of_clock = (row.trigger_id == SCHEDULE) | row.trigger_id.startswith("cron-")
     wanted = (of_clock & row.last_tick.is_not(None)) | (row.outcome == Outcome.STARTED)
-    return conn.execute(select(recent).where(wanted).order_by(row.id.desc()).limit(1)).first()
+    return conn.execute(select(recent).where(wanted).order_by(row.id.desc())).all()
 
 
 def folder_of(conn: Connection, source: str) -> str:

@@ -58,6 +58,11 @@ def of(conn: Connection, dag_id: str) -> list[Entry]:
     return [Entry(*row) for row in conn.execute(query.order_by(versions.c.id))]
 
 
+def number_of(conn: Connection, version_id: int | None) -> int | None:
+    """Return a version's number within its DAG, if it is stored."""
+    return conn.scalar(select(versions.c.number).where(versions.c.id == version_id))
+
+
 def settings_of(conn: Connection, version_id: int) -> DagSettings | None:
     """Return a version's settings without decoding its tasks, or None if they cannot be read."""
     text = conn.scalar(select(versions.c.spec).where(versions.c.id == version_id))

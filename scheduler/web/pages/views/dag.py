@@ -37,6 +37,12 @@ def heading(visit: Visit, dag: dags.StoredDag) -> Context:
         unfresh = (intervals := visit.intervals(conn)).recent_unfresh(dag_id)
         summary["stale"] = staleness.summary(intervals, unfresh)
         failures = [] if dag.unreadable else intervals.failure_reasons(unfresh)
+        summary["file_problems"] = [
+            each
+            for each in visit.cache.file_problems(conn)
+            if each.dag_id == dag_id
+            or (dag.load_error and (each.source, each.files) == (dag.source, (dag.file,)))
+        ][:REASONS]
         version = dag_actions.current_version(conn, dag, aside)
         writeback = writebacks.summary(conn, dag.head) if access and access.writeback else None
     explained = why.explain(visit.installation, dag_id, with_intervals=False)["reasons"]
@@ -107,29 +113,32 @@ def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
 def source(visit: VisitDep, stored: Dag, version: Number = None, file: Text = "") -> Response:
     """Show one file of one version of the DAG."""
     top, dag_id, number = heading(visit, stored), stored.head.dag_id, version or stored.version_id
-    query = select(*s.versions.c["id", "label", "created_at"]).filter_by(dag_id=dag_id)
+    query = select(*s.versions.c["id", "number", "label", "created_at"]).filter_by(dag_id=dag_id)
     with visit.database.read() as conn:
         shown = dags.load_versions(conn, [number]).get(number)
         if shown is None or shown.spec.head.dag_id != dag_id:
-            missing = f"DAG {dag_id!r} has no version {number}. It may have been pruned."
+            missing = (
+                f"DAG {dag_id!r} has no version with the id {number}. It may have been pruned."
+            )
             raise HTTPException(404, missing)
         path = file or shown.file
         if (blob := shown.files.get(path)) is None:
-            raise HTTPException(404, f"Version {number} of {dag_id!r} used no file {path!r}.")
-        text = _decode(dags.load_blobs(conn, [blob])[blob])
+            raise HTTPException(404, f"Version {shown.number} of {dag_id!r} used no file {path!r}.")
+        content = dags.load_blobs(conn, [blob])[blob]
         newest_first = query.order_by(s.versions.c.id.desc())
         versions = query_page(conn, newest_first, visit.page("versions"), VERSIONS)
     names = sorted(name for name in shown.files if name != LAYOUT_FILE and name[-1] != "/")
     files = page_of(names, visit.page("files"), FILES)
-    lines = page_of(text.removesuffix("\n").split("\n"), visit.page(), LINES)
+    lines = page_of(lines_of(content), visit.page(), LINES)
     return visit.show(
         "dag_source", **top, shown=shown, path=path, versions=versions, files=files, lines=lines
     )
 
 
-def _decode(content: bytes) -> str:
-    """Decode a file as Python would, if it is Python."""
+def lines_of(content: bytes) -> list[str]:
+    """Return a file's lines, decoded as Python would if it is Python."""
     try:
-        return decode_source(content)
+        text = decode_source(content)
     except (SyntaxError, UnicodeError):
-        return content.decode(errors="replace")
+        text = content.decode(errors="replace")
+    return text.removesuffix("\n").split("\n")

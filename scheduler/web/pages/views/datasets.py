@@ -9,9 +9,11 @@ from sqlalchemy import Connection, func, select
 from dag_parser.spec.masking import MASK, redacted
 from scheduler.actions import user_input
 from scheduler.actions.results import masked
+from scheduler.explain import StoredState, producers
 from scheduler.store.db import schema as s
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import strips
+from scheduler.web.pages.views.dag import REASONS
 from scheduler.web.pages.views.dataset_graph import DatasetGraph
 from scheduler.web.pages.views.overview import listed
 from scheduler.web.pages.views.paging import page_of, query_page
@@ -67,10 +69,12 @@ def one_dataset(visit: VisitDep, uri: Text, until: Text = "") -> Response:
         page = page_of(shown, visit.page("strips"), STRIPS)
         rows = [strips.of_dag(conn, intervals, dag_id, end, visit.now()) for dag_id in page.rows]
         dags = listed(visit, conn, {*writers.rows, *readers.rows, *page.rows})
+        reasons = producers.of_dataset(StoredState(conn, visit.now()), uri, writers.rows)
     return visit.show(
         "dataset",
         uri=uri,
         alike=alike,
+        reasons=page_of(reasons, visit.page("reasons"), REASONS),
         events=events,
         writers=writers,
         readers=readers,
