@@ -3,7 +3,8 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 
@@ -19,6 +20,7 @@ from dag_parser.spec.variables import (
     checked_name,
     keys_in_environment,
 )
+from scheduler.actions.access import identity
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Result, Unlisted, from_attributes
 from scheduler.errors import UserError
@@ -26,6 +28,7 @@ from scheduler.rules.requests import PoolsChanged, ValuesChanged
 from scheduler.rules.states import TaskState
 from scheduler.store.access import connections, variables
 from scheduler.store.tasks import pools
+from scheduler.store.tasks.pools import PoolUsers
 
 log = logging.getLogger("dagbeat")
 
@@ -84,37 +87,40 @@ class Described(NamedTuple):
 
 @contextmanager
 def _changing(
-    installation: Installation, kind: Kind, keys: Collection[str]
+    installation: Installation, kind: Kind, keys: Collection[str], verb: str = "set"
 ) -> Iterator[sqlalchemy.Connection]:
-    """Open a transaction that tells the scheduler of the change as it commits."""
+    """Open a transaction that audits the change, without values, and tells the scheduler."""
     names = () if kind == "pool" else tuple(StoredName(kind, key) for key in keys)
     with installation.database.write() as conn:
         yield conn
+        for key in keys:
+            identity.record(installation, conn, f"{verb} {kind}", key)
         installation.post(conn, PoolsChanged() if kind == "pool" else ValuesChanged(names))
     for name in names:
         if env_name := name.in_environment():
             log.warning("%s is set here, and wins over the stored %s.", env_name, name.kind)
 
 
-def _unknown(kind: str, key: str, known: Collection[str], remedy: str = "") -> UserError:
+def unknown(kind: str, key: str, known: Collection[str], remedy: str = "") -> UserError:
+    """Return the error for a name that is not among those known."""
     remedy = remedy or f"`dagbeat {kind}s list` shows those there are."
     return UserError(f"There is no {kind} {key!r}.{did_you_mean(key, known)} {remedy}")
 
 
 def _keys(kind: StoredKind, stored: Collection[str]) -> list[str]:
-    overridden = {StoredName(kind, key).in_environment() for key in stored}
-    names = (StoredName(kind, key) for key in keys_in_environment(kind))
+    names = [StoredName(kind, key) for key in keys_in_environment(kind)]
+    overridden = {StoredName(kind, key).in_environment() for key in stored} if names else set()
     return sorted({*stored, *(n.key for n in names if n.in_environment() not in overridden)})
 
 
 def remove(installation: Installation, kind: Kind, key: str) -> None:
     """Remove a stored variable, connection or pool."""
     remove_row, stored_keys = _REMOVE_AND_LIST[kind]
-    with _changing(installation, kind, [key]) as conn:
+    with _changing(installation, kind, [key], "remove") as conn:
         if not remove_row(conn, key):
             env_name = kind != "pool" and StoredName(kind, key).in_environment()
             remedy = f"None is stored: unset {env_name}." if env_name else ""
-            raise _unknown(kind, key, stored_keys(conn), remedy)
+            raise unknown(kind, key, stored_keys(conn), remedy)
 
 
 def set_variables(installation: Installation, given: Mapping[str, Described]) -> None:
@@ -130,17 +136,24 @@ def variable(installation: Installation, key: str, *, reveal: bool) -> Variable:
     with installation.database.read() as conn:
         described = variables.descriptions(conn)
         if key not in described and not name.in_environment():
-            raise _unknown("variable", key, described, name.remedy())
+            raise unknown("variable", key, described, name.remedy())
         value = _value(installation, conn, name)
     return _shown_variable(name, value, described.get(key), reveal)
 
 
-def list_variables(installation: Installation) -> list[Variable]:
-    """List the variables. Without the encryption key they have no values, but can be removed."""
+def describe_variables(installation: Installation) -> dict[str, str | None]:
+    """Return the description of every variable, in order of key, without decrypting any."""
+    with installation.database.read() as conn:
+        described = variables.descriptions(conn)
+    return {key: described.get(key) for key in _keys("variable", described)}
+
+
+def list_variables(installation: Installation, keys: list[str] | None = None) -> list[Variable]:
+    """List these variables, or all. Without the encryption key they have no values."""
     shown, problems = [], set()
     with installation.database.read() as conn:
         described = variables.descriptions(conn)
-        for key in _keys("variable", described):
+        for key in _keys("variable", described) if keys is None else keys:
             name = StoredName("variable", key)
             try:
                 value = _value(installation, conn, name)
@@ -187,7 +200,7 @@ def connection(installation: Installation, conn_id: str, *, reveal: bool) -> Con
             conn, installation.database.encryptor, conn_id
         )
         if info is None:
-            raise _unknown("connection", conn_id, connections.all_encrypted(conn), name.remedy())
+            raise unknown("connection", conn_id, connections.all_encrypted(conn), name.remedy())
     masked, extra = _masked_connection(name, info), json.loads(info.extra or "{}")
     if reveal:
         return {**masked, "password": info.password, "extra": extra, "uri": to_uri(info)}
@@ -230,8 +243,14 @@ def set_pools(installation: Installation, given: Mapping[str, Described]) -> Non
 def list_pools(installation: Installation) -> list[Pool]:
     """List the pools by name."""
     with installation.database.read() as conn:
-        sizes, described = pools.sizes(conn), pools.descriptions(conn)
-        used = pools.slots_in_use(conn)
+        return _pools(conn, pools.users(conn))
+
+
+def _pools(conn: sqlalchemy.Connection, users: Iterable[PoolUsers]) -> list[Pool]:
+    sizes, described = pools.sizes(conn), pools.descriptions(conn)
+    used: Counter[tuple[str, str]] = Counter()
+    for each in users:
+        used[each.pool, each.state] += each.slots * each.instances
     return [
         {
             "name": name,
@@ -247,7 +266,13 @@ def list_pools(installation: Installation) -> list[Pool]:
 
 def pool(installation: Installation, name: str) -> Pool:
     """Return a pool, or refuse an unknown name."""
-    known = {shown["name"]: shown for shown in list_pools(installation)}
+    with installation.database.read() as conn:
+        return pool_used_by(conn, name, pools.users(conn))
+
+
+def pool_used_by(conn: sqlalchemy.Connection, name: str, users: Iterable[PoolUsers]) -> Pool:
+    """Return a pool, given the tasks that use it, or refuse an unknown name."""
+    known = {shown["name"]: shown for shown in _pools(conn, users)}
     if name not in known:
-        raise _unknown("pool", name, known)
+        raise unknown("pool", name, known)
     return known[name]

@@ -19,6 +19,12 @@ def get_encrypted(conn: Connection, key: str) -> str | None:
     return conn.scalars(select(variables.c.value).where(variables.c.key == key)).first()
 
 
+def get_row(conn: Connection, key: str) -> tuple[str, str | None] | None:
+    """Return a variable's encrypted value and its description, if it exists."""
+    row = conn.execute(select(*variables.c["value", "description"]).filter_by(key=key)).first()
+    return (row.value, row.description) if row else None
+
+
 def decrypt(conn: Connection, encryptor: Encryptor, key: str, value: str | None) -> str | None:
     """Decrypt a variable's stored value."""
     return value and encryptor.decrypt(conn, value, f"The variable {key!r}")

@@ -1,6 +1,6 @@
 """Stores pools, which limit how many tasks run at once. After a change, post `PoolsChanged`."""
 
-from collections import Counter
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
@@ -11,6 +11,19 @@ from scheduler.store.db.schema import pools, runs, tasks
 from scheduler.store.ingest import dags
 
 
+class PoolUsers(NamedTuple):
+    """The running or the queued instances of one version of a task."""
+
+    dag_id: str
+    task_id: str
+    version_id: int
+    state: str
+    instances: int
+    pool: str
+    slots: int  # that each takes
+    priority: int
+
+
 def sizes(conn: Connection) -> dict[str, int]:
     """Return each pool's number of slots."""
     return dict(conn.execute(select(pools.c.name, pools.c.slots)).all())
@@ -19,6 +32,12 @@ def sizes(conn: Connection) -> dict[str, int]:
 def descriptions(conn: Connection) -> dict[str, str | None]:
     """Return each pool's description."""
     return dict(conn.execute(select(pools.c.name, pools.c.description)).all())
+
+
+def get_row(conn: Connection, name: str) -> tuple[int, str | None] | None:
+    """Return a pool's slots and description, if it exists."""
+    row = conn.execute(select(*pools.c["slots", "description"]).filter_by(name=name)).first()
+    return (row.slots, row.description) if row else None
 
 
 def put(conn: Connection, name: str, slots: int, description: str | None = None) -> None:
@@ -32,8 +51,8 @@ def remove(conn: Connection, name: str) -> bool:
     return conn.execute(delete(pools).where(pools.c.name == name)).rowcount > 0
 
 
-def slots_in_use(conn: Connection) -> Counter[tuple[str, str]]:
-    """Count the slots that running tasks hold and queued ones want, by pool and state."""
+def users(conn: Connection) -> list[PoolUsers]:
+    """Return the tasks that hold slots of a pool, and those that want some."""
     group = runs.c.version_id, tasks.c.task_id, tasks.c.state
     rows = conn.execute(
         select(*group, func.count())
@@ -45,8 +64,10 @@ def slots_in_use(conn: Connection) -> Counter[tuple[str, str]]:
     versions = dags.load_versions(conn, {row.version_id for row in rows})
     specs = {(id_, t.task_id): t for id_, version in versions.items() for t in version.spec.tasks}
     known = sizes(conn)
-    used: Counter[tuple[str, str]] = Counter()
+    found = []
     for version_id, task_id, state, count in rows:
         if task := specs.get((version_id, task_id)):
-            used[pool_of(task, known), state] += task.pool_slots * count
-    return used
+            name = versions[version_id].spec.head.dag_id, task_id, version_id
+            claim = pool_of(task, known), task.pool_slots, task.priority
+            found.append(PoolUsers(*name, state, count, *claim))
+    return found

@@ -17,6 +17,7 @@ from scheduler.web.pages.views import (
     dag,
     datasets,
     dialogs,
+    files,
     overview,
     repair,
     run,
@@ -24,12 +25,17 @@ from scheduler.web.pages.views import (
     upcoming,
 )
 from scheduler.web.pages.views.cache import PageCache
+from scheduler.web.pages.views.manage import audit, pools, values
 
 
 def mount(app: FastAPI, installation: Installation) -> None:
     """Add the routes of the pages, each of which needs the level `read`."""
     app.state.cache, app.state.forecasts = PageCache(), upcoming.ForecastCache(installation)
     for view in (
+        audit,
+        files,
+        pools,
+        values,
         overview,
         dag,
         dialogs,

@@ -76,7 +76,7 @@ function noAnswer(form) {
 // Returns the API's answer with its status, or null if there was none, as from a proxy's error page.
 async function send(form) {
   const request = {
-    method: "POST",
+    method: form.dataset.method ?? "POST",
     headers: { "Content-Type": "application/json", "X-Dagbeat-Request": "1" },
     body: JSON.stringify(bodyOf(form)),
   };

@@ -1,0 +1,1 @@
+"""The pages of the section Manage: pools, variables, connections and the audit."""
