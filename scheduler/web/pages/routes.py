@@ -21,6 +21,7 @@ from scheduler.web.pages.views import (
     overview,
     repair,
     run,
+    run_list,
     task,
     upcoming,
 )
@@ -43,6 +44,7 @@ def mount(app: FastAPI, installation: Installation) -> None:
         calendar,
         repair,
         run,
+        run_list,
         task,
         datasets,
         upcoming,
