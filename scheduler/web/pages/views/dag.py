@@ -15,6 +15,7 @@ from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.store.runs import dag_runs
 from scheduler.web.api.fields import Text
+from scheduler.web.pages import markdown
 from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.overview import NEWEST_FIRST, summaries
 from scheduler.web.pages.views.paging import page_of, query_page
@@ -49,7 +50,13 @@ def heading(visit: Visit, dag: dags.StoredDag) -> Context:
     reasons = page_of(
         [*explained, *(each._asdict() for each in failures)], visit.page("reasons"), REASONS
     )
-    return {"dag": summary, "version": version, "writeback": writeback, "reasons": reasons}
+    return {
+        "dag": summary,
+        "version": version,
+        "doc": markdown.of_doc(version.spec),
+        "writeback": writeback,
+        "reasons": reasons,
+    }
 
 
 def midnight(day: date, zone: tzinfo) -> datetime:

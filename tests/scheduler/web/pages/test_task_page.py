@@ -196,3 +196,9 @@ def test_each_try_has_its_fields_and_links_and_docs_are_markdown(pages, rig):
     answer = page.request.get(f"{address}?try_number=2").json()
     assert answer == {"try_number": 2, "rendered_fields": fields, "links": links}
     assert page.request.get(f"{address}?try_number=9").status == 404
+
+    pages.open("/dag", dag="d")
+    page.get_by_text("Documentation").click()
+    pages.update()
+    expect(page.locator("#doc strong")).to_be_visible()
+    expect(page.locator("#doc p")).to_have_text("Ask Ann <b>")
