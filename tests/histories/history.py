@@ -535,7 +535,9 @@ class History:
         self.evidence.after = after = self._reader.rows()
         self._forget_keys()
         gone = len(before.runs.keys() - after.runs.keys())
-        forecasts.check_prune(foretold, gone, some_are_needed=under_way or "ledger" in after.dags)
+        specs = [self.evidence.spec(dag.version_id) for dag in after.dags.values()]
+        looks_at_past = any(task.depends_on_past for spec in specs for task in spec.tasks)
+        forecasts.check_prune(foretold, gone, some_are_needed=under_way or looks_at_past)
         self.counts["dry runs compared"] += 1
 
     def why_at(self, dag_id, date):

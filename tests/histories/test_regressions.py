@@ -147,3 +147,10 @@ def test_why_knows_that_a_triggers_runs_start_in_order(history):
     history.wait(seconds=600)
     history.trigger(dag_id="ticker")
     history.tick(seconds=600, dag_id="ticker")
+
+
+def test_a_prune_keeps_the_run_that_a_consumers_next_one_depends_on(history):
+    history.install(feed=0, periods=1)
+    history.work()
+    history.wait(seconds=3600)
+    history.prune()
