@@ -121,24 +121,19 @@ def prose(text: str) -> Markup:
     return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
+    """Return how many columns text takes, where an East Asian character takes two."""
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def fitted(text: str, columns: int) -> str:
     """Shorten text that cannot wrap by cutting out its middle, since ids differ at their ends."""
-    if _width(text) <= columns:
+    if text_width(text) <= columns:
         return text
     half = (columns - 1) // 2
-    while _width(shortened := f"{text[:half]}…{text[-half:]}") > columns:
+    while text_width(shortened := f"{text[:half]}…{text[-half:]}") > columns:
         half -= 1
     return shortened
-
-
-def with_group(text: str, group: str, columns: int) -> str:
-    """Return a node's note followed by its task group, which is shortened or dropped to fit."""
-    room = columns - _width(text) - len(" · ")
-    return f"{text} · {fitted(group, room)}" if group and room >= min(_width(group), 7) else text
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -147,7 +142,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "length_of": length,
     "ago": ago,
     "freshness": freshness,
-    "with_group": with_group,
     "took": took,
     "size": format_size,
     "pretty": pretty,

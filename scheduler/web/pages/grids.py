@@ -1,14 +1,16 @@
 """Renders rows of state icons. A page may have 1,800, which a template is too slow for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from dag_parser.spec.task import TaskSpec, shared_depth
 from scheduler.store.db.batches import AnyRow
 from scheduler.web.pages.filters import GLYPHS, when
+from scheduler.web.pages.outline import groups_of, short_name
 from scheduler.web.pages.views.task_status import TaskStatus
 
 
@@ -31,6 +33,26 @@ def strip(to_run: str, runs: Sequence[AnyRow], zone: tzinfo, stale: Collection[o
             f'title="{label}" aria-label="{label}"{stop}>{GLYPHS[state]}</a>'
         )
     return Markup("".join(signs))
+
+
+class Heading(NamedTuple):
+    """The start of a task's row in a grid."""
+
+    task: TaskSpec
+    openings: list[tuple[int, str, str]]  # the depth, id and name of each group that begins here
+    depth: int
+    name: str
+
+
+def headings(tasks: Iterable[TaskSpec]) -> Iterator[Heading]:
+    """Yield the heading of each task, of a list that keeps each group together."""
+    before: Sequence[str] = ()
+    for task in tasks:
+        groups = groups_of(task)
+        begun = range(shared_depth(before, groups), len(groups))
+        openings = [(n, groups[n], short_name(groups[n], groups[:n])) for n in begun]
+        yield Heading(task, openings, len(groups), short_name(task.task_id, groups))
+        before = groups
 
 
 def row(task_id: str, columns: Sequence[Column], cells: Sequence[TaskStatus | None]) -> Markup:

@@ -11,6 +11,7 @@ from scheduler.store.db import schema as s
 from scheduler.store.ingest import catalog
 from scheduler.store.ingest.tags import dags_by_tag
 from scheduler.web.pages.views.dataset_graph import DatasetGraph, dataset_triggers
+from scheduler.web.pages.views.recent import Recent
 from scheduler.web.pages.views.search import SearchIndex
 
 T = TypeVar("T")
@@ -40,6 +41,7 @@ class PageCache:
         self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
         self.data_graph = _Cached(intervals.data_graph, dags_stamp, intervals.aliased_outlets)
         self.file_problems = _Cached(catalog.file_problems, _ingests_stamp)
+        self.graphs = Recent(300_000)  # outlines and graphs of versions, sized in tasks and lines
 
     def fill(self, conn: Connection) -> None:
         """Work out every value now, so that the first request need not."""

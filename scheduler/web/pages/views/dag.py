@@ -1,6 +1,6 @@
-"""The page of one DAG: its heading, and all of its tabs but the calendar, backfills and repair."""
+"""The page of one DAG: its heading, and its tabs of triggers and source."""
 
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from importlib.util import decode_source
 
 from fastapi import APIRouter, HTTPException, Response
@@ -13,19 +13,17 @@ from scheduler.actions.access import writebacks
 from scheduler.actions.triggers import manage as trigger_actions
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
-from scheduler.store.runs import dag_runs
 from scheduler.web.api.fields import Text
 from scheduler.web.pages import markdown
 from scheduler.web.pages.views import staleness
-from scheduler.web.pages.views.overview import NEWEST_FIRST, summaries
+from scheduler.web.pages.views.overview import summaries
 from scheduler.web.pages.views.paging import page_of, query_page
-from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
-from scheduler.web.pages.views.visit import Context, Dag, Day, Number, Visit, VisitDep
+from scheduler.web.pages.views.visit import Context, Dag, Number, Visit, VisitDep
 
 router = APIRouter()
 
 # How many of each a page shows.
-RUNS, FIRINGS, TRIGGERS, VERSIONS, REASONS = 30, 50, 25, 15, 6
+FIRINGS, TRIGGERS, VERSIONS, REASONS = 50, 25, 15, 6
 FILES, LINES = 15, 1_000
 
 
@@ -62,37 +60,6 @@ def heading(visit: Visit, dag: dags.StoredDag) -> Context:
 def midnight(day: date, zone: tzinfo) -> datetime:
     """Return the instant, in UTC, at which a day begins in a zone."""
     return datetime.combine(day, time(), zone).astimezone(UTC)
-
-
-@router.get("/dag")
-def grid(visit: VisitDep, stored: Dag, q: Text = "", day: Day = None) -> Response:
-    """Show the state of each task in each of a page of runs."""
-    top, zone = heading(visit, stored), dag_actions.zone_of(stored)
-    query = select(s.runs.c.id).filter_by(dag_id=stored.head.dag_id).order_by(*NEWEST_FIRST)
-    if day:
-        begins, ends = midnight(day, zone), midnight(day + timedelta(days=1), zone)
-        query = query.where(s.runs.c.logical_date >= begins, s.runs.c.logical_date < ends)
-    tasks = task_page(top["version"].spec, q, visit.page())
-    task_ids = [task.task_id for task in tasks.rows]
-    with visit.database.read() as conn:
-        page = query_page(conn, query, visit.page("runs"), RUNS)
-        runs = dag_runs.load_readable(conn, [row.id for row in page.rows])
-        runs.sort(key=lambda run: (run.logical_date, run.id))
-        statuses = load_statuses(conn, [run.id for run in runs], task_ids)
-        top["stale"] = staleness.of_runs(visit.intervals(conn), runs)
-    # A run of another version may not have had the task, so a cell with no row stays empty.
-    unset = {
-        r.id: TaskStatus() if r.version_id in (None, top["version"].id) else None for r in runs
-    }
-    cells = [[statuses.get((run.id, id_), unset[run.id]) for run in runs] for id_ in task_ids]
-    return visit.show("dag_grid", **top, runs=page._replace(rows=runs), tasks=tasks, cells=cells)
-
-
-@router.get("/dag/graph")
-def graph(visit: VisitDep, stored: Dag, q: Text = "") -> Response:
-    """Show the graph of the current version's tasks."""
-    top = heading(visit, stored)
-    return visit.show("dag_graph", **top, tasks=task_page(top["version"].spec, q, visit.page()))
 
 
 @router.get("/dag/triggers")

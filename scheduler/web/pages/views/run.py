@@ -1,10 +1,9 @@
 """The page of one run."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections import Counter
 
 from fastapi import APIRouter, Response
-from sqlalchemy import Connection, and_, select
+from sqlalchemy import Connection, select
 
 from scheduler.actions import why
 from scheduler.actions.dags import zone_of
@@ -16,19 +15,21 @@ from scheduler.rules.states import Outcome, TaskState
 from scheduler.rules.tasks.progress import UNMAPPED
 from scheduler.store.datasets import deliveries
 from scheduler.store.db import schema as s
-from scheduler.store.db.batches import AnyRow, AnySelect, among
+from scheduler.store.db.batches import AnyRow, AnySelect
 from scheduler.store.ingest import dags
 from scheduler.store.runs.dag_runs import RunRow
-from scheduler.web.api.fields import Text
+from scheduler.web.pages import gantt
 from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.dag import REASONS
+from scheduler.web.pages.views.graph import ChoiceDep, graph_context, outline_of
 from scheduler.web.pages.views.paging import Page, page_of, query_page
 from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
+from scheduler.web.pages.views.timeline import load_lanes
 from scheduler.web.pages.views.visit import Context, Dag, Run, Visit, VisitDep
 
 router = APIRouter()
 
-EVENTS, FAILURES, ATTEMPTS_DRAWN = 10, 5, 10  # how many of each a page shows
+EVENTS, FAILURES = 10, 5  # how many of each a page shows
 # `why` loads every task of a run, so for a larger one the page offers the command instead.
 MAX_EXPLAINED_TASKS = 2_000
 TASK_COLUMNS = s.tasks.c[
@@ -59,24 +60,30 @@ def reasons_page(visit: Visit, run: RunRow, task_id: str | None, size: int) -> P
 
 
 @router.get("/run")
-def one_run(visit: VisitDep, stored: Dag, row: Run, q: Text = "") -> Response:
+def one_run(
+    visit: VisitDep, stored: Dag, row: Run, choice: ChoiceDep, critical: bool = False
+) -> Response:
     """Show a run's tasks, its failures, what started it and the events that it used and sent."""
     with visit.database.read() as conn:
         version, statuses = version_and_statuses(conn, stored, row)
-        tasks = task_page(version.spec, q, visit.page())
-        unmapped = [task.task_id for task in tasks.rows if not statuses[task.task_id].instances]
+        outline = outline_of(visit, version)
+        path = gantt.critical_path(outline.tasks, statuses, visit.now())
+        listed = [outline.tasks[task_id] for task_id in path] if critical else outline.ordered
+        tasks = task_page(listed, choice.words, visit.page())
         context: Context = {
             "version": version,
             "code_warnings": stale_code.known_at_ingest(conn, stored),
             "tasks": tasks,
             "statuses": statuses,
-            "attempts": _last_attempts(conn, row.id, unmapped),
+            "lanes": load_lanes(conn, row.id, tasks.rows, statuses, visit.now()),
+            "critical": set(path),
             "firing": _firing(conn, row),
             "in_repair": _is_in_repair(conn, row),
             "stale": staleness.of_runs(visit.intervals(conn), [row]).get(row.id),
         }
         for name, (query, size) in _lists(conn, row).items():
             context[name] = query_page(conn, query, visit.page(name), size)
+    context["graph"] = graph_context(visit, version, choice, statuses)
     counts: Counter[str] = Counter()
     for status in statuses.values():
         counts.update(status.states or {TaskState.PENDING: 1})
@@ -111,21 +118,3 @@ def _is_in_repair(conn: Connection, run: RunRow) -> bool:
     """Search the text of the plan, since a large repair's is slow to decode."""
     query = select(s.backfills.c.plan.contains('"repair":{')).filter_by(id=run.backfill_id)
     return bool(run.backfill_id and conn.scalar(query))
-
-
-def _last_attempts(
-    conn: Connection, run: int, task_ids: Collection[str]
-) -> dict[str, list[AnyRow]]:
-    own, task = s.attempts.c, s.tasks.c
-    same = and_(*(own[name] == task[name] for name in ("run", "task_id", "map_index")))
-    query = select(*own["task_id", "try_number", "state", "started_at", "ended_at"])
-    query = query.join(s.tasks, same).where(
-        own.run == run,
-        among(conn, own.task_id, task_ids),
-        own.map_index == UNMAPPED,
-        own.try_number > task.try_number - ATTEMPTS_DRAWN,
-    )
-    by_task = defaultdict(list)
-    for attempt in conn.execute(query.order_by(own.try_number)):
-        by_task[attempt.task_id].append(attempt)
-    return by_task

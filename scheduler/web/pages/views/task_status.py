@@ -1,14 +1,13 @@
-"""Sums up the instances of each task in a run, and orders a version's tasks for a page."""
+"""Sums up the instances of each task in a run, and cuts a list of tasks into pages."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import accumulate
 
 from sqlalchemy import Connection, func, select
 
-from dag_parser.spec.dag import DagSpec
+from dag_parser.spec.task import TaskSpec
 from scheduler.rules.states import TASK_FINISHED, TaskState
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import among
@@ -79,14 +78,7 @@ def load_statuses(
     return statuses
 
 
-def task_page(spec: DagSpec, words: str, number: int) -> Page:
-    """Return a page of matching tasks. Upstream ones come first, but a group stays together."""
-    first: dict[str, int] = {}
-
-    def position(task_id: str) -> list[int]:
-        """Return the position of each group around the task, from the outermost."""
-        groups = list(accumulate(f"{name}." for name in task_id.split(".")[:-1]))
-        return [first.setdefault(name, len(first)) for name in groups or [task_id]]
-
-    tasks = [task for task in spec.tasks if not words or matches(words, task.task_id)]
-    return page_of(sorted(tasks, key=lambda task: position(task.task_id)), number, TASKS)
+def task_page(tasks: Sequence[TaskSpec], words: str, number: int) -> Page:
+    """Return a page of the tasks whose ids have these words."""
+    found = [task for task in tasks if matches(words, task.task_id)] if words else tasks
+    return page_of(found, number, TASKS)

@@ -149,21 +149,10 @@ def test_a_dataset_is_read_by_whatever_acts_on_its_events(rig, get):
     assert "when writes succeeds" in page
 
 
-def test_a_nested_group_stays_inside_its_parent(rig, get):
-    rig.define("""
-        with DAG("d"):
-            op("a.first") >> op("between") >> op("a.inner.deep") >> op("a.last")
-    """)
-    listed = re.findall(r'<th scope="row"><bdi>(.*?)<', get("/dag/graph", dag="d"))
-    assert listed == ["a.first", "a.last", "a.inner.deep", "between"]
-
-
 def test_words_that_must_fit():
     now = datetime(2026, 1, 1, tzinfo=UTC)
     assert filters.freshness(now - timedelta(minutes=5), now) == "5m ago"
     assert filters.freshness(now + timedelta(minutes=5), now) == "current for 5m"
-    assert filters.with_group("success", "ingest.reference", 23) == "success · ingest…erence"
-    assert filters.with_group("upstream failed", "publish", 23) == "upstream failed"
 
 
 def test_the_calendar_shows_missed_ticks_until_they_are_backfilled(rig, get):
