@@ -7,7 +7,6 @@ from sqlalchemy import Connection, select
 
 from scheduler.actions import why
 from scheduler.actions.dags import zone_of
-from scheduler.actions.ingest import stale_code
 from scheduler.actions.logs import LogReader
 from scheduler.executors.log_paths import CALLBACKS, TRIGGERS
 from scheduler.rules.reasons import command
@@ -72,7 +71,6 @@ def one_run(
         tasks = task_page(listed, choice.words, visit.page())
         context: Context = {
             "version": version,
-            "code_warnings": stale_code.known_at_ingest(conn, stored),
             "tasks": tasks,
             "statuses": statuses,
             "lanes": load_lanes(conn, row.id, tasks.rows, statuses, visit.now()),
