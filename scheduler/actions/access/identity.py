@@ -185,9 +185,12 @@ def remove_secret(installation: Installation, name: str) -> None:
 
 
 def audit(
-    installation: Installation, actions: Collection[str], subject: str | None, limit: int | None
+    installation: Installation,
+    actions: Collection[str] | None,
+    subject: str | None,
+    limit: int | None,
 ) -> list[Audited]:
-    """Return the newest `limit` entries of these actions, oldest first."""
+    """Return the newest `limit` entries of these actions, or with None of all, oldest first."""
     with installation.database.read() as conn:
         rows = stored_audit.recent(conn, actions, subject, limit)
     return [from_attributes(Audited, row) for row in rows]

@@ -21,7 +21,7 @@ def _show(
 
 
 def _show_audit(
-    actions: Collection[str], name: str | None, limit: int | None, as_json: bool
+    actions: Collection[str] | None, name: str | None, limit: int | None, as_json: bool
 ) -> None:
     from scheduler.actions.access import identity
 
@@ -96,13 +96,14 @@ _grant_command("revoke", "Take grants away. Runs under way lose them at once.")
 
 @principals.command("history")
 @click.argument("name", required=False)
+@click.option("--all", "everything", is_flag=True, help="Also what was done to DAGs and runs.")
 @options.limit
 @options.as_json
-def principal_history(name: str | None, limit: int | None, as_json: bool) -> None:
-    """Who changed principals, grants and secrets or answered an approval, and when."""
+def principal_history(name: str | None, everything: bool, limit: int | None, as_json: bool) -> None:
+    """Who changed principals, grants and secrets, signed in or answered an approval, and when."""
     from scheduler.actions.access.identity import PRINCIPAL_ACTIONS
 
-    _show_audit(PRINCIPAL_ACTIONS, name, limit, as_json)
+    _show_audit(None if everything else PRINCIPAL_ACTIONS, name, limit, as_json)
 
 
 @click.group(cls=Group)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from scheduler.store.db import schema as s
-from scheduler.store.db.batches import AnyRow, insert_new
+from scheduler.store.db.batches import AnyRow, insert_new, narrowed
 
 
 def record(
@@ -41,10 +41,10 @@ def is_delivered(conn: Connection, key: str) -> bool:
 
 
 def recent(
-    conn: Connection, actions: Collection[str], subject: str | None, limit: int | None
+    conn: Connection, actions: Collection[str] | None, subject: str | None, limit: int | None
 ) -> list[AnyRow]:
-    """Return the newest entries of these actions, oldest first."""
-    query = select(s.audit).where(s.audit.c.action.in_(actions))
+    """Return the newest entries of these actions, or with None of all, oldest first."""
+    query = narrowed(conn, select(s.audit), s.audit.c.action, actions)
     if subject is not None:
         query = query.where(s.audit.c.subject == subject)
     return list(reversed(conn.execute(query.order_by(s.audit.c.id.desc()).limit(limit)).all()))

@@ -80,9 +80,11 @@ def revoke(installation: InstallationDep, name: Name, body: Grants) -> Holder:
 
 
 @router.get("/audit", dependencies=ADMIN)
-def audit(installation: InstallationDep, page: Paged, subject: Text | None = None) -> Page[Audited]:
-    """List who changed principals, grants, secrets and keys, newest first."""
-    actions = identity.PRINCIPAL_ACTIONS
+def audit(
+    installation: InstallationDep, page: Paged, subject: Text | None = None, all: bool = False
+) -> Page[Audited]:
+    """List who changed access, or with `all` who did anything, newest first."""
+    actions = None if all else identity.PRINCIPAL_ACTIONS
     return page.newest_first(partial(identity.audit, installation, actions, subject))
 
 

@@ -71,6 +71,10 @@ def test_a_person_has_the_rights_of_their_link_until_their_sessions_are_ended(si
         *("end session", "end session", "invite", "sign in", "invite")
     ]
     assert [each["by"] for each in audited[1::2]] == ["key:admin", "Ann/B"]
+    assert admin("GET", "/audit", subject="plain")["items"] == []
+    [triggered] = admin("GET", "/audit", subject="plain", all=True)["items"]
+    assert (triggered["by"], triggered["action"]) == ("etl", "trigger")
+    assert len(dagbeat.json("principals", "history", "plain", "--all")) == 1
 
 
 def test_links_and_browsers_of_format_0005_stay_valid(rig, tmp_path, monkeypatch):

@@ -20,4 +20,4 @@ def all_sessions(visit: VisitDep, q: Text = "") -> Response:
     rows = sessions.listing(visit.installation)[::-1]
     found = [row for row in rows if matches(q, f"{row['name']} {row['level']}")]
     page = page_of(found, visit.page(), SESSIONS)
-    return visit.show("sessions", sessions=page, own=visit.request.state.session_id)
+    return visit.show("manage/sessions", sessions=page, own=visit.request.state.session_id)
