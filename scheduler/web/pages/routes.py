@@ -28,7 +28,7 @@ from scheduler.web.pages.views import (
     upcoming,
 )
 from scheduler.web.pages.views.cache import PageCache
-from scheduler.web.pages.views.manage import audit, pools, values
+from scheduler.web.pages.views.manage import audit, pools, sessions, values
 
 
 def mount(app: FastAPI, installation: Installation) -> None:
@@ -38,6 +38,7 @@ def mount(app: FastAPI, installation: Installation) -> None:
         audit,
         files,
         pools,
+        sessions,
         values,
         overview,
         dag,

@@ -15,7 +15,7 @@ from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.web.api.fields import Text
 from scheduler.web.pages import markdown
-from scheduler.web.pages.views import staleness
+from scheduler.web.pages.views import people, staleness
 from scheduler.web.pages.views.overview import summaries
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.visit import Context, Dag, Number, Visit, VisitDep
@@ -70,6 +70,7 @@ def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
     query = query.filter_by(trigger_id=trigger) if trigger else query
     with visit.database.read() as conn:
         firings = query_page(conn, query, visit.page(), FIRINGS)
+        changes = people.changes(conn, dag_id, visit.page("changes"))
     listed = trigger_actions.listing(visit.installation, dag_id)
     aside = dag_actions.set_aside_entries(visit.installation, stored)
     is_idle = stored.paused_at or stored.retired_at
@@ -77,6 +78,7 @@ def triggers(visit: VisitDep, stored: Dag, trigger: Text = "") -> Response:
     return visit.show(
         "dag_triggers",
         **top,
+        changes=changes,
         firings=firings._replace(rows=[row._asdict() for row in firings.rows]),
         triggers=page_of(listed, visit.page("triggers"), TRIGGERS),
         next_tick=coming[0].at if coming else None,

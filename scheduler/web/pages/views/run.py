@@ -18,7 +18,7 @@ from scheduler.store.db.batches import AnyRow, AnySelect
 from scheduler.store.ingest import dags
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.pages import gantt
-from scheduler.web.pages.views import staleness
+from scheduler.web.pages.views import people, staleness
 from scheduler.web.pages.views.dag import REASONS
 from scheduler.web.pages.views.graph import ChoiceDep, graph_context, outline_of
 from scheduler.web.pages.views.paging import Page, page_of, query_page
@@ -76,6 +76,7 @@ def one_run(
             "lanes": load_lanes(conn, row.id, tasks.rows, statuses, visit.now()),
             "critical": set(path),
             "firing": _firing(conn, row),
+            "demand": people.demand_before(conn, row),
             "in_repair": _is_in_repair(conn, row),
             "stale": staleness.of_runs(visit.intervals(conn), [row]).get(row.id),
         }
