@@ -47,6 +47,13 @@ PAGES = {
     "datasets": "/datasets",
     "dataset": link("/dataset", uri="table_0"),
     "upcoming": "/upcoming",
+    "pools": "/pools",
+    "pool": link("/pool", pool="pool_0"),
+    "variables": link("/variables", q="key 7"),
+    "variable": link("/variable", key="key_0"),
+    "connections": "/connections",
+    "connection": link("/connection", conn="conn_0"),
+    "audit": link("/audit", q="nothing"),
     "sessions": "/sessions",
 }
 

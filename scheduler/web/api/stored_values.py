@@ -24,16 +24,12 @@ NewName = Annotated[
 Revision = Annotated[Text | None, Query(description=_REVISION)]
 
 
-class NewVariable(RequestModel):
-    """A variable to store."""
-
+class _VariableFields(RequestModel):
     value: LongText
     description: Text | None = None
 
 
-class NewConnection(RequestModel):
-    """A connection to store, as a URI, as fields, or as both."""
-
+class _ConnectionFields(RequestModel):
     uri: LongText | None = Field(default=None, description="The other fields override its parts.")
     conn_type: Text | None = None
     host: Text | None = None
@@ -46,9 +42,7 @@ class NewConnection(RequestModel):
     description: Text | None = None
 
 
-class NewPool(RequestModel):
-    """A pool's size and description."""
-
+class _PoolFields(RequestModel):
     slots: int = Field(ge=0, le=MAX_POOL_SLOTS)
     description: Text | None = None
 
@@ -57,31 +51,31 @@ class _Revised(RequestModel):
     revision: Text | None = Field(default=None, description=_REVISION)
 
 
-class EditedVariable(NewVariable, _Revised):
+class NewVariable(_VariableFields, _Revised):
     """A variable to store in place of any with its key."""
 
 
-class EditedConnection(NewConnection, _Revised):
-    """A connection to store in place of any with its id."""
+class NewConnection(_ConnectionFields, _Revised):
+    """A connection to store in place of any with its id, as a URI, as fields, or as both."""
 
 
-class EditedPool(NewPool, _Revised):
-    """A pool's new size and description."""
+class NewPool(_PoolFields, _Revised):
+    """A pool's size and description."""
 
 
-class AddedVariable(NewVariable):
+class AddedVariable(_VariableFields):
     """A variable whose key is not taken."""
 
     key: NewName
 
 
-class AddedConnection(NewConnection):
+class AddedConnection(_ConnectionFields):
     """A connection whose id is not taken."""
 
     conn_id: NewName
 
 
-class AddedPool(NewPool):
+class AddedPool(_PoolFields):
     """A pool whose name is not taken."""
 
     name: NewName
@@ -123,7 +117,7 @@ def add_variable(installation: InstallationDep, body: AddedVariable) -> Variable
 
 
 @router.put("/variables/{key}", dependencies=ADMIN)
-def set_variable(installation: InstallationDep, key: Name, body: EditedVariable) -> Variable:
+def set_variable(installation: InstallationDep, key: Name, body: NewVariable) -> Variable:
     """Store a variable. A mask that is sent back as it was shown keeps its secret."""
     given = Described(body.value, body.description)
     stored_edits.set_variable(installation, key, given, body.revision)
@@ -151,7 +145,7 @@ def show_connection(installation: InstallationDep, conn_id: Name, reveal: Reveal
         return stored_values.connection(installation, conn_id, reveal=reveal)
 
 
-def _connection_info(conn_id: str, body: NewConnection) -> ConnectionInfo:
+def _connection_info(conn_id: str, body: _ConnectionFields) -> ConnectionInfo:
     fields = body.model_dump(by_alias=True, exclude_none=True, exclude={"conn_id", "revision"})
     if not fields.keys() - {"description"}:
         raise UserError("Give `uri`, or fields such as `conn_type` and `host`.")
@@ -167,9 +161,7 @@ def add_connection(installation: InstallationDep, body: AddedConnection) -> Conn
 
 
 @router.put("/connections/{conn_id}", dependencies=ADMIN)
-def set_connection(
-    installation: InstallationDep, conn_id: Name, body: EditedConnection
-) -> Connection:
+def set_connection(installation: InstallationDep, conn_id: Name, body: NewConnection) -> Connection:
     """Store or replace a connection. A mask that is sent back as it was shown keeps its secret."""
     info = _connection_info(conn_id, body)
     stored_edits.set_connection(installation, conn_id, info, body.revision)
@@ -208,7 +200,7 @@ def add_pool(installation: InstallationDep, body: AddedPool) -> Pool:
 
 
 @router.put("/pools/{name}", dependencies=OPERATE)
-def set_pool(installation: InstallationDep, name: Name, body: EditedPool) -> Pool:
+def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> Pool:
     """Make or resize a pool. With 0 slots, its tasks wait."""
     stored_edits.check_revision(installation, "pool", name, body.revision)
     stored_values.set_pools(installation, {name: Described(body.slots, body.description)})

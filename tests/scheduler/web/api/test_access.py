@@ -19,13 +19,13 @@ OWN_PAGE = {"x-dagbeat-request": "1", "origin": "http://127.0.0.1:8787"}
 OPEN = ("/healthz", "/webhook/", "/hooks/", "/static", "/sign-in")
 # The first that matches is the level of a route. A new route that changes things needs admin.
 POLICY = [
-    ("admin", r"GET /sessions"),
+    ("admin", r"GET /(sessions|audit)"),
     ("admin", r"GET /api/v1/(secrets|sessions|audit|connections/x)"),
     ("read", r"(GET|HEAD) .*|POST .*/(preview|simulate|sign-out)"),
     ("demand", r"POST .*/demand/(tap|pulse|pulse/confirm)"),
     ("admin", r"POST .*/(arm|arm/confirm|rollback)"),
     ("operate", r"\w+ /api/v1/(dags|backfills|datasets|triggers|pools)/.*"),
-    ("operate", r"POST /api/v1/(repairs|runs/.*)"),
+    ("operate", r"POST /api/v1/(repairs|pools|runs/.*)"),
     ("admin", r".*"),
 ]
 

@@ -135,7 +135,10 @@ def test_upcoming_follows_a_grant_and_a_disabled_trigger(pages, rig):
 
 def test_files_that_fail_or_share_an_id_are_shown_and_versions_count_from_one(pages, rig):
     long = "a_very_long_name_" * 12
-    rig.define(f'with DAG("{long}", schedule="@daily", {FROM_JANUARY}): op()\nwith DAG("d"): op()')
+    rig.define(f"""
+        with DAG("{long}", schedule="@daily", {FROM_JANUARY}, triggers=[Webhook()]): op(outlets=[a])
+        with DAG("d"): op()
+    """)
     (rig.folder / "later.py").write_text(HEADER + 'with DAG("d"): op("other")')
     (rig.folder / "new.py").write_text(HEADER + 'with DAG("n"): op(1 / 0)  # <i>')
     ingest(rig.database, rig.clock, rig.folder)
@@ -155,9 +158,12 @@ def test_files_that_fail_or_share_an_id_are_shown_and_versions_count_from_one(pa
     expect(page.locator("#source code")).to_contain_text('with DAG("d"): op()')
     rig.finish()
     overflow = "(boxes) => boxes.map((box) => box.scrollWidth - box.clientWidth)"
-    for width in (1400, 390):
-        page.set_viewport_size({"width": width, "height": 800})
-        assert set(pages.open("/").locator("html, #dags .scroll").evaluate_all(overflow)) == {0}
+    page.set_viewport_size({"width": 1400, "height": 800})
+    for path in ("/", "/datasets", "/dataset?uri=a", f"/dag/triggers?dag={long}"):
+        page.goto(pages.url + path)
+        assert set(page.locator("html, .scroll").evaluate_all(overflow)) == {0}, path
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert set(pages.open("/").locator("html, .top nav, .scroll").evaluate_all(overflow)) == {0}
 
 
 def fill(pages, opener, verb, **fields):

@@ -87,7 +87,8 @@ def test_every_link_leads_to_a_page_and_odd_text_stays_text(rig, get):
         f"/dag/{tab}" for tab in ("graph", "calendar", "triggers", "backfills", "repair", "source")
     )
     others = "/", "/dag", "/run", "/task", "/log", "/xcom", "/datasets", "/dataset"
-    assert {address.partition("?")[0] for address in pages} == {*tabs, *others}
+    sections = "/runs", "/pools", "/variables", "/connections"
+    assert {address.partition("?")[0] for address in pages} == {*tabs, *others, *sections}
     assert "<code>&lt;/pre&gt;&lt;img src=x&gt;</code>" in "".join(pages.values())
     assert "Events that it consumed" in get("/run", dag="consumer", run="latest")
     assert 'a request <span class="muted">(asked for by ann' in "".join(pages.values())
