@@ -215,7 +215,7 @@ def test_errors_name_fields_and_start_nothing(chain, call, get):
         detail = call(path, body, 400)["detail"]
         assert message in detail and "--" not in detail
     assert "`from` or `since`" in call("/dags/up/intervals", status=400, to="2026-03-01")["detail"]
-    assert "<code>from</code> (2026-03-03)" in get("/dag/repair", dag="up", **reversed_)
+    assert "“From” (2026-03-03)" in get("/dag/repair", dag="up", **reversed_)
     get("/dataset", 400, uri="b", until="soon")
     assert call("/backfills")["items"] == []
 
