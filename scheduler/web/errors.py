@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from dag_parser.spec.errors import DefinitionError, ErrorWithArguments
 from dag_parser.spec.masking import redacted
-from scheduler.actions.access.caller import Forbidden
+from scheduler.actions.access.caller import CALLER, Forbidden
 from scheduler.errors import Conflict, UserError
 from scheduler.store.db.database import OUTAGE
 
@@ -22,6 +23,7 @@ log = logging.getLogger("dagbeat")
 WEBHOOKS = ("/webhook/", "/hooks/")
 DATABASE_AWAY = (*OUTAGE, PoolTimeout)
 _FOR_PROGRAMS = ("/api/", "/metrics", "/healthz", *WEBHOOKS)
+_LOGIN_OF_URL = re.compile(r'://(?:[^\s/"\\]|\\[^nrt])*@')  # within one line of one JSON string
 _PROBLEMS_SHOWN = 5
 _UNROUTED = ("Not Found", "Method Not Allowed")
 
@@ -30,8 +32,12 @@ class Json(JSONResponse):
     """A JSON response in ASCII, since what users stored may hold half a surrogate pair."""
 
     def render(self, content: Any) -> bytes:
-        """Encode the content as compact JSON, with all but ASCII escaped."""
-        return json.dumps(content, separators=(",", ":")).encode()
+        """Encode the content as compact JSON. Below `admin`, mask the password of every URL."""
+        text = json.dumps(content, separators=(",", ":"))
+        # A dataset's URI turns up in schedules, remedies and hints, and not only in its own field.
+        if not ((caller := CALLER.get()) and caller.reaches("admin")):
+            text = _LOGIN_OF_URL.sub(lambda login: redacted(login[0]), text)
+        return text.encode()
 
 
 def message_of(error: Exception) -> str:
@@ -64,8 +70,6 @@ def answer(request: Request, error: Exception) -> Response:
     detail = failure.detail
     if detail in _UNROUTED and request.scope["path"].startswith("/api/"):
         detail = f"No route takes {request.method} at this path. /api/v1/openapi.json lists them."
-    if (caller := getattr(request.state, "caller", None)) and not caller.reaches("admin"):
-        detail = redacted(detail)  # a hint may name a dataset
     return Json({"detail": detail}, failure.status_code, failure.headers)
 
 

@@ -46,6 +46,13 @@ OPEN = ("/api/", "/sign-in", "/healthz", "/metrics", "/webhook", "/hooks", "/sta
 FOR_ADMIN = {"/audit", "/sessions"}
 # Forms and scripts lead to these, and no link does.
 UNLINKED = ["/dag/drawing?dag=d", "/dag/backfills/preview?dag=d&from=2025-12-30&to=2026-01-01"]
+API = (
+    "dags",
+    "dags/d",
+    "dags/reader/why",
+    "dags/d/runs/latest",
+    "datasets/events?uri=mysql://u@db/never",
+)
 EACH_KIND = 3  # pages that are fetched, of one path with the same parameters
 
 
@@ -77,7 +84,7 @@ def plant(rig):
 
 def crawl(client):
     """By address, the body of each page, piece of a page and download that links lead to."""
-    bodies, fetched, waiting = {}, Counter(), ["/", *UNLINKED]
+    bodies, fetched, waiting = {}, Counter(), ["/", *UNLINKED, *(f"/api/v1/{path}" for path in API)]
     for address in waiting:
         parts = urlsplit(address)
         query = parse_qs(parts.query)
