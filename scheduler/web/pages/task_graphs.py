@@ -88,6 +88,7 @@ class TaskGraph:
     outline: Outline
     box_of: dict[str, Box]  # by task
     lines: list[Line]
+    is_too_large: bool = False  # for a browser, and so left empty
 
     @classmethod
     def of(
@@ -99,19 +100,20 @@ class TaskGraph:
             if only is None or task.task_id in only:
                 groups = groups_of(task)
                 shut = next((n for n, name in enumerate(groups) if name in folded), None)
-                own = ("task", task.task_id) if shut is None else ("group", groups[shut])
-                box_of[task.task_id] = Box(*own, groups[:shut])
-        return cls(outline, box_of, _lines(outline, box_of))
+                box_of[task.task_id] = (
+                    Box("task", task.task_id, groups)
+                    if shut is None
+                    else Box("group", groups[shut], groups[:shut])
+                )
+        graph = cls(outline, box_of, _lines(outline, box_of))
+        if only is None and (len(graph.boxes) > MAX_BOXES or len(graph.lines) > MAX_LINES):
+            return cls(outline, {}, [], is_too_large=True)
+        return graph
 
     @property
     def size(self) -> int:
         """How much it holds, for a cache."""
-        return len(self.box_of) + len(self.lines)
-
-    @property
-    def is_too_large(self) -> bool:
-        """Whether a browser would be too slow with it."""
-        return len(self.boxes) > MAX_BOXES or len(self.lines) > MAX_LINES
+        return 10 + len(self.box_of) + len(self.lines)
 
     @cached_property
     def boxes(self) -> list[Box]:
@@ -122,7 +124,7 @@ class TaskGraph:
     @cached_property
     def joints(self) -> dict[Joint, Line]:
         """Every joint, with all that passes through it as one line."""
-        ins, outs = defaultdict(list), defaultdict(list)
+        ins, outs = defaultdict[Joint, list[str]](list), defaultdict[Joint, list[str]](list)
         for line in self.lines:
             if isinstance(line.end, Joint):
                 ins[line.end] += line.sources

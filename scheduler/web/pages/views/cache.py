@@ -41,7 +41,7 @@ class PageCache:
         self.dataset_graph = _Cached(DatasetGraph, dags_stamp, dataset_triggers)
         self.data_graph = _Cached(intervals.data_graph, dags_stamp, intervals.aliased_outlets)
         self.file_problems = _Cached(catalog.file_problems, _ingests_stamp)
-        self.graphs = Recent(300_000)  # outlines and graphs of versions, sized in tasks and lines
+        self.graphs = Recent(150_000)  # outlines and graphs of versions, sized in tasks and lines
 
     def fill(self, conn: Connection) -> None:
         """Work out every value now, so that the first request need not."""

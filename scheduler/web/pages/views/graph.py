@@ -24,6 +24,7 @@ from scheduler.web.pages.views.visit import Context, Dag, Number, Visit, VisitDe
 router = APIRouter()
 
 RELATIVES, FOUND = 20, 10  # how many of each a page names
+_NO_TASKS = Outline(())
 
 Fold = Literal["", "all", "none"]
 
@@ -31,7 +32,7 @@ Fold = Literal["", "all", "none"]
 def outline_of(visit: Visit, version: dags.Version) -> Outline:
     """Return the outline of a version that has been loaded."""
     if not (tasks := version.spec.tasks):  # which is also how one that cannot be read is shown
-        return Outline(())
+        return _NO_TASKS
     return visit.cache.graphs.get((version.spec.head.dag_id, version.id), partial(Outline, tasks))
 
 
@@ -74,7 +75,7 @@ def drawing(
     if outline is None or (around and around not in outline.tasks):
         raise HTTPException(404, f"DAG {dag_id!r} has no such version, or no such task in it.")
     graph = _graph(visit, outline, folded_groups(outline, fold, flip), around)
-    if graph.is_too_large and not around:
+    if graph.is_too_large:
         raise HTTPException(422, "This graph is too large to draw whole. Name a task in `around`.")
     return Response(graph.svg, media_type="text/html")
 

@@ -28,7 +28,7 @@ class Lane(NamedTuple):
     """One row of the chart: a task, or an instance of the mapped task above it."""
 
     task_id: str
-    index: int | None
+    map_index: int | None
     status: TaskStatus
     bars: list[gantt.Bar]
 

@@ -7,8 +7,11 @@ import pytest
 from dag_parser.spec.attempt import Wait
 from dag_parser.spec.task import TaskSpec, TriggerRule
 from scheduler.rules import requests
+from scheduler.rules.states import TaskState
 from scheduler.rules.tasks import phases
-from scheduler.web.pages.gantt import critical_path
+from scheduler.rules.tasks.progress import Task
+from scheduler.store.tasks.task_instances import AttemptRow
+from scheduler.web.pages.gantt import bars, critical_path
 from scheduler.web.pages.views.run import version_and_statuses
 from scheduler.web.pages.views.task_status import TaskStatus
 from scheduler.web.pages.views.timeline import load_lanes
@@ -67,12 +70,32 @@ def test_the_phases_of_a_sensor_that_pokes_for_ever_are_bounded():
     assert kept[-1].since == minute(601)
 
 
+@pytest.mark.parametrize(
+    ("wait", "label"),
+    [
+        (Wait(until=START), "rescheduled"),
+        (Wait(until=START, trigger="{}"), "deferred"),
+        (Wait(run=("child", 1)), "waiting for another run"),
+    ],
+)
+def test_a_wait_names_its_cause(wait, label):
+    stored = phases.as_text(phases.paused(phases.of_try(None, START, minute(1)), wait, minute(2)))
+    attempt = AttemptRow(1, "t", -1, 1, "", "waiting", "", 0, 0, minute(1), phases=stored)
+    task = Task("t", state=TaskState.WAITING, try_number=1, started_at=minute(1))
+    found = bars(TaskSpec("t", "", pool="db"), task, [attempt], minute(5))
+    assert [(bar.label, bar.end) for bar in found] == [
+        ("queued for a slot and the pool db", minute(1)),
+        ("try 1, ran", minute(2)),
+        (label, minute(5)),
+    ]
+
+
 def drawn(rig):
     with rig.database.read() as conn:
         version, statuses = version_and_statuses(conn, rig.dag(), run := rig.run_row())
         lanes = load_lanes(conn, run.id, version.spec.tasks, statuses, rig.clock.now())
     return {
-        (lane.task_id, lane.index): [
+        (lane.task_id, lane.map_index): [
             f"{(bar.start - START) // MINUTE}-{(bar.end - START) // MINUTE} {bar.label}"
             for bar in lane.bars
         ]

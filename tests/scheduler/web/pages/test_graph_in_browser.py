@@ -82,15 +82,23 @@ def test_a_graph_is_folded_lit_and_zoomed_and_stays_so_as_its_run_goes_on(pages,
 
 
 def test_a_graph_is_whole_up_to_its_limit_and_a_neighbourhood_past_it(pages, rig, monkeypatch):
-    rig.define('with DAG("d"): chain(*(op(f"t{n:03}") for n in range(160)))')
+    monkeypatch.setattr(task_graphs, "MAX_BOXES", 160)
+    source = 'with DAG("d"): chain(*(op(f"t{n:03}") for n in range(%d)))'
+    rig.define(source % 160)
+    pages.page.route("**/dag/drawing?*", lambda route: route.abort())
     page = pages.open("/dag/graph", dag="d")
+    expect(page.locator(".trouble")).to_contain_text("could not be loaded")
+    page.unroute("**/dag/drawing?*")
+    pages.update()
     expect(page.locator(".edge")).to_have_count(159)
     expect(box(page, "t000")).to_be_in_viewport()
+    page.get_by_role("button", name="Fit").press("Tab")
+    expect(box(page, "t000")).to_be_focused()
     page.get_by_label("Find a task").fill("t159")
     expect(box(page, "t159")).to_be_in_viewport()
-    monkeypatch.setattr(task_graphs, "MAX_BOXES", 155)
+    rig.define(source % 161)
     pages.update()
-    expect(page.locator("#part")).to_contain_text("150 of its 160 tasks that are nearest to t159")
+    expect(page.locator("#part")).to_contain_text("150 of its 161 tasks that are nearest to t159")
     expect(page.locator(".node")).to_have_count(150)
     expect(box(page, "t159")).to_be_in_viewport()
     asked = [{"version": 99}, {"around": "nobody"}, {}]
