@@ -76,6 +76,14 @@ def fill(system, size):
     owners = [id_ for other in others for id_ in ("chain", other)]
     past.load(system, owners, scaled(100_000, size), TASKS)
     system.command("backfill", "dag_0", "--from", "2023-01-01", "--to", "2023-01-01")
+    system.command("variables", "set", "key_0", "value")
+    for rows, count in (
+        ("pools (name, slots) SELECT 'pool_' || (n - 1), 4", 200),
+        ("variables SELECT 'key_' || n, (SELECT min(value) FROM variables)", 2_000),
+        ("connections (conn_id, conn_type) SELECT 'conn_' || (n - 1), 'http'", 1_000),
+        ("""audit (at, "by", action, subject) SELECT now(), 'ann', 'deliver', 'd' || n""", 10**6),
+    ):
+        system.sql(f"INSERT INTO {rows} FROM generate_series(1, {scaled(count, size)}) AS n")
     system.sql("ANALYZE")
 
 

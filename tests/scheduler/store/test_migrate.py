@@ -7,13 +7,15 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, select, text
 
+from scheduler.actions.ingest.pipeline import ingest
 from scheduler.errors import UserError
 from scheduler.rules.requests import CancelBackfill, Clear
 from scheduler.store import migrate
 from scheduler.store.db import schema
 from scheduler.store.db.batches import among, insert_new, upsert
 from scheduler.store.db.database import Database, parse_url
-from tests.support.rig import Rig
+from scheduler.store.ingest import catalog, versions
+from tests.support.rig import HEADER, Rig
 
 
 def test_migrations_equal_the_schema(database):
@@ -99,6 +101,19 @@ def test_0003_counts_a_backfills_cancelled_runs_apart(database, tmp_path, monkey
         migrate.upgrade(database)
         summary = rig.backfill_summary(backfill)
         assert (summary["failed"], summary["cancelled"]) == (1, 2)
+
+
+def test_0006_numbers_versions_and_keeps_the_errors_of_files(database, tmp_path, monkeypatch):
+    with closing(Rig(database, tmp_path)) as rig:
+        for task_id in ("old", "new"):
+            rig.define(f'with DAG("other"): op()\nwith DAG("d"): op("{task_id}")')
+        (rig.folder / "bad.py").write_text(HEADER + 'with DAG("bad"): 1 / 0')
+        ingest(database, rig.clock, rig.folder)
+        revert(database, "0005", tmp_path, monkeypatch)
+        migrate.upgrade(database)
+    with database.read() as conn:
+        assert [entry.number for entry in versions.of(conn, "d")] == [1, 2]
+        assert [each.files for each in catalog.file_problems(conn)] == [("bad.py",)]
 
 
 def test_batches_keep_bytes_text_and_instants(database):
