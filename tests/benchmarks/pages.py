@@ -32,6 +32,8 @@ PAGES = {
     "grid": link("/dag", **_DAG),
     "oldest-runs": link("/dag", **_DAG, runs=10**6),
     "graph": link("/dag/graph", **_DAG),
+    "large-graph": link("/dag/graph", dag="large", task="t1000"),
+    "large-drawing": link("/dag/drawing", dag="large"),
     "calendar": link("/dag/calendar", **_DAG, day="2024-12-01"),
     "triggers": link("/dag/triggers", **_DAG),
     "backfills": link("/dag/backfills", **_DAG),
@@ -71,7 +73,8 @@ def source(n):
 
 def fill(system, size):
     others = {f"dag_{n}": source(n) for n in range(scaled(10_000, size))}
-    system.write(others | {"chain": workloads.chain_source("chain", TASKS)})
+    chains = {"chain": TASKS, "large": 2_000}
+    system.write(others | {name: workloads.chain_source(name, n) for name, n in chains.items()})
     system.command("ingest")
     owners = [id_ for other in others for id_ in ("chain", other)]
     past.load(system, owners, scaled(100_000, size), TASKS)
