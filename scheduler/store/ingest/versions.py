@@ -60,7 +60,7 @@ def of(conn: Connection, dag_id: str) -> list[Entry]:
 
 def number_of(conn: Connection, version_id: int | None) -> int | None:
     """Return a version's number within its DAG, if it is stored."""
-    return conn.scalar(select(versions.c.number).where(versions.c.id == version_id))
+    return conn.scalars(select(versions.c.number).where(versions.c.id == version_id)).first()
 
 
 def settings_of(conn: Connection, version_id: int) -> DagSettings | None:
