@@ -45,7 +45,8 @@ class PageCache:
 
     def fill(self, conn: Connection) -> None:
         """Work out every value now, so that the first request need not."""
-        for cached in vars(self).values():
+        of_dags = self.search_index, self.dags_by_tag, self.dataset_graph, self.data_graph
+        for cached in (*of_dags, self.file_problems):
             cached(conn)
 
 
