@@ -149,7 +149,8 @@ def test_counters_count_each_ending_once_and_survive_a_prune(site):
     second = scrape(site.client, call.headers)
     assert (second[failed], second["dagbeat_tasks_ended_total failed"]) == (1, 1)
     assert call("POST", "/prune", {"older_than": "1ms"})["runs"] == 1
-    assert scrape(site.client, call.headers) == second
+    no_runs = {"dagbeat_dags last_run_failed": 0}  # a gauge, which follows the runs that are left
+    assert scrape(site.client, call.headers) == second | no_runs
 
 
 def link_of(process):
