@@ -93,7 +93,9 @@ def fill(system, size):
 def sign_in_link(system):
     system.spawn("web", "dagbeat", "web", "--port", "0")
     output = system.home / "web.out"
-    return until(lambda: re.search(r"(http://\S+)/sign-in\S+", output.read_text()))
+    return until(
+        lambda: re.search(r"(http://\S+)/sign-in\S+", output.read_text()), output.read_text
+    )
 
 
 def milliseconds(client, address):
