@@ -4,8 +4,10 @@ import os
 import re
 from datetime import timedelta
 from html import unescape
+from textwrap import dedent
 from urllib.parse import parse_qsl, urlencode
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 from msgspec.structs import replace
@@ -15,7 +17,7 @@ from scheduler.cli import sign_in_options
 from scheduler.rules.access.single_sign_on import SignInSettings, SingleSignOn
 from scheduler.web.app import application
 from tests.support.commands import Dagbeat
-from tests.support.single_sign_on import CLIENT, SECRET, authorize, provider
+from tests.support.single_sign_on import CLIENT, SECRET, authorize, free_port, provider, tls_proxy
 
 BASE = "http://127.0.0.1:8787"
 
@@ -51,6 +53,15 @@ def test_a_sign_in_needs_the_right_settings_state_nonce_and_verifier(rig, tmp_pa
             replace(good, issuer=issuer.replace("api/oidc", "login.html?"))
         )
         assert "sent no roles claim" in sign_on(replace(good, groups_claim="roles"))
+        alias = issuer.replace("localhost", "127.0.0.1")
+        assert "calls itself by another URL" in sign_on(replace(good, issuer=alias))
+        with tls_proxy(tmp_path, port := free_port(), alias):
+            untrusted = replace(good, issuer=f"https://127.0.0.1:{port}")
+            assert "no certificate that is trusted" in sign_on(untrusted)
+        client.app.state.sign_in = SignInSettings(None, good)
+        state = dict(parse_qsl(client.get("/sign-in/sso").headers["location"]))["state"]
+        denied = client.get("/sign-in/callback", params={"state": state, "error": "access_denied"})
+        assert "Single sign-on failed (access_denied)" in denied.text
         assert sessions.listing(rig.installation) == []
         assert sign_on(good, then="//other.example") == "/"
         assert sign_on(good) == "/datasets"
@@ -73,3 +84,20 @@ def test_settings_are_checked_at_the_start(tmp_path, database_url, monkeypatch):
         assert "a principal's name" in refusal(*whole, "--oidc-acts-as", "data=a b")
         monkeypatch.setattr(sign_in_options, "find_spec", lambda name: None)
         assert "pip install 'dagbeat[oidc]'" in refusal(*whole)
+
+
+def test_serve_offers_the_provider_and_keeps_its_secret_from_tasks(tmp_path, database_url):
+    source = """
+        from dag_parser.dynamic import DAG, BashOperator
+        with DAG("d"):
+            BashOperator(task_id="t", bash_command='test -z "$DAGBEAT_OIDC_CLIENT_SECRET"')
+    """
+    flags = "--oidc-issuer=http://localhost", "--oidc-client-id=c", "--oidc-groups=data=read"
+    with Dagbeat(tmp_path, database_url) as dagbeat:
+        dagbeat.write({"d.py": dedent(source)})
+        dagbeat.environment["DAGBEAT_OIDC_CLIENT_SECRET"] = SECRET
+        serve = dagbeat.serve("--web", "--port=0", "--no-watch", *flags).says("Sign in at")
+        url = re.search(r"Sign in at (http://[\d.:]+)", serve.output.err)[1]
+        assert "/sign-in/sso" in httpx.get(url, trust_env=False, timeout=60).text
+        dagbeat.call("dags", "trigger", "d", "--wait")
+        assert dagbeat.states("d") == ["success"]
