@@ -54,8 +54,8 @@ def _name_people() -> None:
         sa.UniqueConstraint("token_hash", name="sessions_by_token"),
     )
     op.create_index("sessions_by_expiry", "sessions", ["expires_at"])
-    texts = map(sa.column, ("name", "token_hash", "level", "acts_as", "created_by"))
-    keys = sa.table("keys", *texts, sa.column("created_at", instant))
+    texts = "name", "token_hash", "level", "acts_as", "created_by"
+    keys = sa.table("keys", *map(sa.column, texts), sa.column("created_at", instant))
     for prefix, kind, days in (("link:", "unused link", 1), ("browser:", "link", 30)):
         own = keys.c.name.startswith(prefix)
         for key in op.get_bind().execute(sa.select(keys).where(own)).all():

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -77,7 +77,7 @@ def levels_by_group(typed: str) -> dict[str, Level]:
                 f"oidc_groups gives {group!r} the level {' and '.join(given)}. "
                 f"Give it one of {', '.join(LEVELS)}."
             )
-        levels[group] = cast(Level, given[0])
+        levels[group] = given[0]
     return levels
 
 

@@ -93,6 +93,7 @@ def _connected(settings: SingleSignOn) -> Iterator[_Client]:
     except (requests.ConnectionError, requests.Timeout):
         raise HTTPException(502, f"{where} cannot be reached. Try again later.") from None
     except requests.HTTPError as error:
+        assert error.response is not None
         status, url = error.response.status_code, error.response.url
         remedy = check if url.endswith(DISCOVERY_PATH) else f"That was at {url}."
         remedy = "Try again later." if status >= 500 else remedy
