@@ -46,8 +46,9 @@ class Firefox:
 
     def __init__(self, socket):
         self._socket, self._ids, self.script_errors = socket, itertools.count(), []
+        self._loaded = ""
         self._call("session.new", capabilities={})
-        self._call("session.subscribe", events=["log.entryAdded"])
+        self._call("session.subscribe", events=["log.entryAdded", "browsingContext.load"])
         self._tab = self._call("browsingContext.getTree")["contexts"][0]["context"]
 
     def _call(self, method, **params):
@@ -56,6 +57,8 @@ class Firefox:
         while (message := json.loads(self._socket.recv(PATIENCE))).get("id") != id_:
             if message.get("params", {}).get("type") == "javascript":
                 self.script_errors.append(message["params"]["text"])
+            elif message.get("method") == "browsingContext.load":
+                self._loaded = message["params"]["url"]
         assert message["type"] == "success", message
         return message["result"]
 
@@ -71,6 +74,11 @@ class Firefox:
 
     def open(self, url):
         self._call("browsingContext.navigate", context=self._tab, url=url, wait="complete")
+
+    def loaded(self):
+        """The URL of the last page that has finished loading."""
+        self._call("session.status")  # so that the events before its answer are read
+        return self._loaded
 
     def read(self, selector, name="textContent"):
         return self._evaluate(f"document.querySelector({selector!r})?.{name}").get("value")

@@ -130,7 +130,7 @@ def test_the_trigger_form_in_firefox(fox, rig):
         assert fox.read("#trigger", "open") is False
         fox.click("#open-trigger")
         fox.click("#trigger .primary")
-        until(lambda: rig.executor.started)
+        until(lambda: "/run?" in fox.loaded())
         fox.open("about:blank")
     typed = {"version": "1.10", "dry_run": False, "rows": 12345678901234567890}
     typed["password"] = "hunter2"  # an administrator is shown it
