@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from scheduler.explain import obstacles
+from scheduler.explain import obstacles, producers
 from scheduler.explain.dag_now import of_dag
 from scheduler.explain.intervals import Intervals
 from scheduler.explain.periods import of_periods
@@ -42,7 +42,21 @@ class _Clock(NamedTuple):
 def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
     """Explain each run, firing and tick from `first` to `last`: an instant, or a whole day."""
     dag, span = s.dag(dag_id), (first, last)
-    until, clocks = max(last, first + _LEEWAY), _clocks(s, dag, last)
+    clocks = _clocks(s, dag, last)
+    found = _of_ticks_and_runs(s, dag, clocks, span)
+    if len(found) > _MAX_SHOWN:
+        message = f"There is more than these {_MAX_SHOWN}. Name a time of day."
+        return [*found[:_MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
+    if any(reason.code == Code.TICK_WAITING for reason in found):
+        found += (reason for reason in of_dag(s, dag_id) if reason.code != Code.TICK_WAITING)
+    return found or list(_of_no_run(s, dag, list(clocks.values()), span))
+
+
+def _of_ticks_and_runs(
+    s: StoredState, dag: Dag, clocks: dict[str, _Clock], span: tuple[datetime, datetime]
+) -> list[Reason]:
+    dag_id, (first, last) = dag.dag_id, span
+    until = max(last, first + _LEEWAY)
     made = dag_runs.load(s.conn, explain.runs_around(s.conn, dag_id, span, until, _MAX_SHOWN + 1))
     made = [run for run in made if first <= s.now or run.logical_date >= first]
     by_trigger = {name: [clock] for name, clock in clocks.items()} | _backfills(s, dag_id, span)
@@ -78,12 +92,7 @@ def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> lis
         if settled and max(looked_at.values()) > _MOST_TICKS:
             message = "The day's later ticks were not looked at. Name a time of day."
             found.append(Reason(unaccounted[-1].code, dag_id, message))
-    if len(found) > _MAX_SHOWN:
-        message = f"There is more than these {_MAX_SHOWN}. Name a time of day."
-        return [*found[:_MAX_SHOWN], Reason(Code.RAN, dag_id, message, command("history", dag_id))]
-    if any(reason.code == Code.TICK_WAITING for reason in found):
-        found += (reason for reason in of_dag(s, dag_id) if reason.code != Code.TICK_WAITING)
-    return found or list(_of_no_run(s, dag, list(clocks.values()), span))
+    return found
 
 
 def _clocks(s: StoredState, dag: Dag, at: datetime) -> dict[str, _Clock]:
@@ -239,9 +248,9 @@ def _of_no_run(
     name, stored, (first, last) = dag.dag_id, dag.stored, span
     by_hand = command("dags", "trigger", name, "--logical-date", first.isoformat())
     if waiting := list(of_periods(s, dag, [], (first, last + MICROSECOND))):
-        yield from (*waiting, *_failed_producers(s, dag, span))
-    elif failed := list(_failed_producers(s, dag, span)):
-        yield from failed
+        yield from (*waiting, *_of_producers(s, dag, span))
+    elif causes := list(_of_producers(s, dag, span)):
+        yield from causes
     elif outside := list(obstacles.of_dates(s, dag, min(max(first, s.now), last))):
         yield from outside
     elif clocks and (stored.head.start_date or last >= stored.first_ingested_at):
@@ -267,21 +276,35 @@ def _of_no_run(
         yield Reason(Code.NO_FIRING, name, message, by_hand)
 
 
-def _failed_producers(
-    s: StoredState, dag: Dag, span: tuple[datetime, datetime]
+def _of_producers(s: StoredState, dag: Dag, span: tuple[datetime, datetime]) -> Iterator[Reason]:
+    """Yield what kept producers from writing, for that date, what would have started the DAG."""
+    uris = list(dict.fromkeys(scheduled_on(dag.stored.head)))
+    names = {name for uri in uris for name in s.producers(uri) or s.retired_producers(uri)}
+    s.load(names)
+    causes = ((name, each) for name in sorted(names) for each in _setbacks(s, name, uris, span))
+    for name, cause in islice(causes, _MAX_SHOWN):
+        message = f"{dag.dag_id} has no run dated then, and gets events from {name}."
+        yield cause._replace(message=f"{message} {cause.message}")
+
+
+def _setbacks(
+    s: StoredState, name: str, uris: list[str], span: tuple[datetime, datetime]
 ) -> Iterator[Reason]:
-    """Yield the failed runs of that date whose events would have started the DAG."""
-    uris = scheduled_on(dag.stored.head)
-    producers = sorted({producer for uri in uris for producer in s.producers(uri)})
-    s.load(producers)
-    for producer in producers:
-        dated = dag_runs.newest(s.conn, producer, dated=span, limit=_MAX_SHOWN)
-        for run in dated:
-            # A backfill's events start nothing, so clearing its run would not help.
-            if run.state == RunState.FAILED and not run.is_backfill:
-                cause = obstacles.failure(s, run)
-                message = f"{dag.dag_id} has no run dated then, and gets events from {producer}."
-                yield cause._replace(message=f"{message} {cause.message}")
+    """Yield a producer's runs of that date that wrote nothing, or else why it had no run."""
+    dated = dag_runs.newest(s.conn, name, dated=span, limit=_MAX_SHOWN)
+    # A backfill's events start nothing, so clearing its run would not help.
+    for run in (run for run in dated if not run.is_backfill):
+        if run.state == RunState.FAILED:
+            yield obstacles.failure(s, run)
+        elif run.ended_at:
+            yield from producers.of_unwritten(s, run, uris)
+    if dated or s.is_set_aside(name):
+        return
+    producer = s.dag(name)
+    recorded = _of_ticks_and_runs(s, producer, _clocks(s, producer, span[1]), span)
+    yield from (each for each in recorded if each.code in producers.GOT_NO_RUN)
+    if (retired_at := producer.stored.retired_at) and retired_at <= span[1]:
+        yield from obstacles.of_file(s, producer)
 
 
 def _nearest(s: StoredState, dag_id: str, noun: str, times: list[datetime]) -> str:

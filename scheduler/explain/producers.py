@@ -6,12 +6,12 @@ from itertools import takewhile
 from scheduler.explain import obstacles
 from scheduler.explain.stored_state import StoredState
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, counted, short_list
-from scheduler.rules.states import Outcome, RunState, TaskState
+from scheduler.rules.states import RunState, TaskState
 from scheduler.store import explain
 from scheduler.store.runs import health
 from scheduler.store.runs.dag_runs import RunRow
 
-_GOT_NO_RUN = (Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED)
+GOT_NO_RUN = (Code.MISSED, Code.SKIPPED, Code.REFUSED)
 _FATES: dict[str, tuple[Code, str]] = {
     TaskState.SKIPPED: (Code.SKIPPED, "was skipped"),
     TaskState.FAILED: (Code.FAILED, "failed"),
@@ -37,12 +37,12 @@ def of_last_firings(s: StoredState, name: str, uris: Collection[str] | None) -> 
         if run.state == RunState.FAILED:
             yield obstacles.failure(s, run)
         elif uris:
-            yield from _of_unwritten(s, run, uris)
+            yield from of_unwritten(s, run, uris)
     if uris is not None:
         yield from _of_lost_ticks(s, name)
 
 
-def _of_unwritten(s: StoredState, run: RunRow, uris: Collection[str]) -> Iterator[Reason]:
+def of_unwritten(s: StoredState, run: RunRow, uris: Collection[str]) -> Iterator[Reason]:
     """Yield a reason for each of the datasets whose tasks did not succeed in a run."""
     if not (run.version_id and (states := explain.tasks_without_success(s.conn, run.id))):
         return
@@ -61,7 +61,7 @@ def _of_unwritten(s: StoredState, run: RunRow, uris: Collection[str]) -> Iterato
 def _of_lost_ticks(s: StoredState, name: str) -> Iterator[Reason]:
     """Yield a reason if the DAG's latest ticks got no run, and nothing has started it since."""
     recent = explain.ticks_and_starts(s.conn, name)
-    if not recent or (row := recent[0]).outcome not in _GOT_NO_RUN:
+    if not recent or (row := recent[0]).outcome not in GOT_NO_RUN:
         return
     cause = row.trigger_id, row.outcome, row.reason
     alike = [*takewhile(lambda each: (each.trigger_id, each.outcome, each.reason) == cause, recent)]

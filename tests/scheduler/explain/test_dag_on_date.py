@@ -75,3 +75,16 @@ def test_a_missed_day_is_made_up_by_its_logical_date(rig, schedule):
     before = rig.dates("up")
     follow(rig, why(rig, "2026-01-03", "up"))
     assert rig.dates("up") == [*before, "01-03 00:00"]
+
+
+def test_a_consumer_names_a_producer_that_skipped_missed_or_had_been_retired(rig):
+    rig.define(DAGS.format("schedule='0 6 * * *'"))
+    rig.step("2026-01-01T06:00")
+    rig.end(state="skipped")
+    rig.step("2026-01-02T12:00")
+    rig.define('with DAG("d", schedule=[a]): op()')
+    rig.step("2026-01-04T12:00")
+    reasons = [why(rig, f"2026-01-0{day}T06:00") for day in (1, 2, 3)]
+    assert [each["code"] for each in reasons] == ["skipped", "missed", "retired"]
+    assert "wrote no a, since task t was skipped." in reasons[0]["message"]
+    assert reasons[1]["remedy"].startswith("dagbeat backfill up")
