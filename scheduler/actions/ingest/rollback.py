@@ -1,6 +1,5 @@
 """Lists a DAG's versions, and rolls back to one of them."""
 
-import logging
 import posixpath
 from collections import defaultdict
 from datetime import datetime
@@ -114,7 +113,7 @@ def _changes(old: dags.Version, new: dags.Version) -> list[Change]:
 
 
 def roll_back(
-    installation: Installation, dag: StoredDag, to: str | None, *, dry_run: bool = False
+    installation: Installation, dag: StoredDag, to: str | int | None, *, dry_run: bool = False
 ) -> RolledBack:
     """Store an earlier version again as the newest. Its schedule counts as an edit made now."""
     database, dag_id = installation.database, dag.head.dag_id
@@ -168,7 +167,9 @@ def _see(dag_id: str) -> str:
     return f"`dagbeat dags versions {dag_id}` lists its versions."
 
 
-def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | None) -> _Target:
+def _target(
+    conn: Connection, dag: StoredDag, entries: list[Entry], to: str | int | None
+) -> _Target:
     dag_id = dag.head.dag_id
     if to is None:
         # A second rollback goes further back, not to the version that the first one left.
@@ -180,7 +181,7 @@ def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | No
             Argument("--to"),
             " LABEL.",
         )
-    name, made = to.strip(), deploys.of(conn, dag.source)
+    name, made = str(to).strip(), deploys.of(conn, dag.source)
     labelled = [entry for entry in entries if entry.label == name and not entry.restores]
     # A label also stands for the DAGs that its deploy left as they were.
     for index, deploy in reversed(list(enumerate(made))):
@@ -188,20 +189,22 @@ def _target(conn: Connection, dag: StoredDag, entries: list[Entry], to: str | No
         if deploy.label == name and then:
             later = (each.at for each in made[index:] if each.snapshot != deploy.snapshot)
             return _Target(then[-1], deploy.snapshot, next(later, None))
-    if chosen := labelled or _numbered(entries, name):
+    if chosen := labelled or _numbered(entries, to):
         return _Target(chosen[-1])
     hint = did_you_mean(name, {deploy.label for deploy in made if deploy.label} - {name})
     raise UserError(f"DAG {dag_id!r} has no version or label {name!r}.{hint} {_see(dag_id)}")
 
 
-def _numbered(entries: list[Entry], name: str) -> list[Entry]:
-    """Return the version with this id, or else with this number. `#2` can only be a number."""
-    typed = name.lower().removeprefix("v")
-    by_id = [entry for entry in entries if typed == str(entry.id)]
+def _numbered(entries: list[Entry], to: str | int) -> list[Entry]:
+    """Return the version with this number or id. `#2` is a number; `id:2` and an int are ids."""
+    typed = f"id:{to}" if isinstance(to, int) else to.strip().lower().removeprefix("v")
+    by_id = [entry for entry in entries if typed.removeprefix("id:") == str(entry.id)]
     by_number = [entry for entry in entries if typed.removeprefix("#") == str(entry.number)]
     if by_id and by_number and by_id != by_number:
-        said = "%s is taken as the id of version %d. For version %s, write '#%s'."
-        logging.getLogger("dagbeat").warning(said, name, by_id[0].number, typed, typed)
+        raise UserError(
+            f"{typed} is the number of one version, and the id of version {by_id[0].number}. "
+            f"Write '#{typed}' for version {typed}, or id:{typed} for version {by_id[0].number}."
+        )
     return by_id or by_number
 
 

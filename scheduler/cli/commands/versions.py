@@ -54,7 +54,7 @@ def versions(dag_id: str, as_json: bool) -> None:
 @click.option(
     "--to",
     metavar="VERSION|LABEL",
-    help="A label, an id or a number. Default: the version before this one.",
+    help="A label, a number ('#2') or an id (id:2). Default: the version before this one.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @options.as_json

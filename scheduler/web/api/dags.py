@@ -42,7 +42,8 @@ class Rollback(RequestModel):
     """The version to return to."""
 
     to: Text | int | None = Field(
-        default=None, description="A version or a label. Default: the last."
+        default=None,
+        description="A label, an id as an integer, or a number as `#2`. Default: the last.",
     )
     dry_run: bool = False
 
@@ -128,8 +129,7 @@ def roll_back(
     installation: InstallationDep, dag: Dag, body: Rollback = _PREVIOUS
 ) -> rollback.RolledBack:
     """Return a DAG to an earlier version."""
-    to = None if body.to is None else str(body.to)
-    return rollback.roll_back(installation, dag, to, dry_run=body.dry_run)
+    return rollback.roll_back(installation, dag, body.to, dry_run=body.dry_run)
 
 
 @router.get("/dags/{dag_id}/why", dependencies=READ)

@@ -320,12 +320,13 @@ def test_the_log_tells_of_a_mended_file_and_of_a_rollback_s_end(rig, caplog):
     assert "ends the rollback of d" in said({"shared.py": "# edited"})
 
 
-def test_versions_count_within_their_dag_and_a_rollback_takes_an_id_or_a_number(rig, caplog):
+def test_versions_count_within_their_dag_and_a_rollback_takes_an_id_or_a_number(rig):
     deploy(rig, {"other.py": dag("other")})
     for schedule in ("@hourly", "@daily", "@weekly"):
         deploy(rig, {"d.py": dag(schedule=schedule)})
     listed = rollback.listing(rig.installation, rig.dag())
     assert [(each["version"], each["number"]) for each in listed] == [(2, 1), (3, 2), (4, 3)]
-    chosen = {to: roll_back(rig, to, dry_run=True)["to_number"] for to in ("1", "2", "#2", "v3")}
-    assert chosen == {"1": 1, "2": 1, "#2": 2, "v3": 2}
-    assert "2 is taken as the id of version 1. For version 2, write '#2'." in caplog.text
+    for to, number in {"1": 1, "#2": 2, "id:2": 1, 2: 1}.items():
+        assert roll_back(rig, to, dry_run=True)["to_number"] == number
+    with pytest.raises(UserError, match="Write '#2' for version 2, or id:2 for version 1"):
+        roll_back(rig, "2")
