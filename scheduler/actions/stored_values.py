@@ -16,7 +16,6 @@ from dag_parser.spec.masking import MASK, redacted
 from dag_parser.spec.variables import (
     StoredKind,
     StoredName,
-    check_text,
     checked_name,
     keys_in_environment,
 )
@@ -86,7 +85,7 @@ class Described(NamedTuple):
 
 
 @contextmanager
-def _changing(
+def changing(
     installation: Installation, kind: Kind, keys: Collection[str], verb: str = "set"
 ) -> Iterator[sqlalchemy.Connection]:
     """Open a transaction that audits the change, without values, and tells the scheduler."""
@@ -115,17 +114,22 @@ def _keys(kind: StoredKind, stored: Collection[str]) -> list[str]:
 
 def remove(installation: Installation, kind: Kind, key: str) -> None:
     """Remove a stored variable, connection or pool."""
+    with changing(installation, kind, [key], "remove") as conn:
+        remove_in(conn, kind, key)
+
+
+def remove_in(conn: sqlalchemy.Connection, kind: Kind, key: str) -> None:
+    """Remove one in a transaction that `changing` has opened, or refuse an unknown name."""
     remove_row, stored_keys = _REMOVE_AND_LIST[kind]
-    with _changing(installation, kind, [key], "remove") as conn:
-        if not remove_row(conn, key):
-            env_name = kind != "pool" and StoredName(kind, key).in_environment()
-            remedy = f"None is stored: unset {env_name}." if env_name else ""
-            raise unknown(kind, key, stored_keys(conn), remedy)
+    if not remove_row(conn, key):
+        env_name = kind != "pool" and StoredName(kind, key).in_environment()
+        remedy = f"None is stored: unset {env_name}." if env_name else ""
+        raise unknown(kind, key, stored_keys(conn), remedy)
 
 
 def set_variables(installation: Installation, given: Mapping[str, Described]) -> None:
     """Store all of these variables, or none."""
-    with _changing(installation, "variable", given) as conn:
+    with changing(installation, "variable", given) as conn:
         for key, (value, description) in given.items():
             variables.put(conn, installation.database.encryptor, key, value, description)
 
@@ -187,7 +191,7 @@ def _shown_variable(
 
 def set_connections(installation: Installation, given: Mapping[str, ConnectionInfo]) -> None:
     """Store all of these connections, or none."""
-    with _changing(installation, "connection", given) as conn:
+    with changing(installation, "connection", given) as conn:
         for conn_id, info in given.items():
             connections.put(conn, installation.database.encryptor, conn_id, info)
 
@@ -234,9 +238,8 @@ def _masked_connection(name: StoredName, info: ConnectionInfo) -> Connection:
 
 def set_pools(installation: Installation, given: Mapping[str, Described]) -> None:
     """Create or resize all of these pools, or none."""
-    with _changing(installation, "pool", given) as conn:
+    with changing(installation, "pool", given) as conn:
         for name, (slots, description) in given.items():
-            check_text(description, f"The description of the pool {name!r}")
             pools.put(conn, name, slots, description)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import (
     ArgumentError,
     DBAPIError,
@@ -136,6 +136,12 @@ def writing(conn: Connection) -> Iterator[None]:
             # A read that later turns into a write would fail at once, whatever the busy timeout.
             conn.exec_driver_sql("BEGIN IMMEDIATE")
         yield
+
+
+def exclude_other_writers(conn: Connection, table: Table) -> None:
+    """Keep others from changing a table until the transaction ends, as SQLite always does."""
+    if conn.dialect.name == "postgresql":
+        conn.exec_driver_sql(f"LOCK TABLE {table.name} IN SHARE ROW EXCLUSIVE MODE")
 
 
 def _postgres(url: URL, application: str) -> Engine:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
+from dag_parser.spec.variables import check_text
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.concurrency import pool_of
 from scheduler.store.db.batches import upsert
@@ -42,6 +43,7 @@ def get_row(conn: Connection, name: str) -> tuple[int, str | None] | None:
 
 def put(conn: Connection, name: str, slots: int, description: str | None = None) -> None:
     """Make or resize a pool. With no description, it keeps the one that it has."""
+    check_text(description, f"The description of the pool {name!r}")
     row = {"name": name, "slots": slots}
     upsert(conn, pools, [row if description is None else row | {"description": description}])
 

@@ -10,7 +10,7 @@ from fastapi import Depends, HTTPException, Request
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import dags
 from scheduler.actions.installation import Installation
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.rules.access.callers import Caller
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.web.api.fields import PathSegment, Text
@@ -53,9 +53,11 @@ CallerDep = Annotated[Caller, Depends(require("read"))]
 
 @contextmanager
 def or_not_found() -> Iterator[None]:
-    """Turn a user error that is raised inside into a 404."""
+    """Turn a user error that is raised inside into a 404, unless it is a `Conflict`."""
     try:
         yield
+    except Conflict:
+        raise
     except (UserError, DefinitionError) as error:
         raise HTTPException(404, message_of(error)) from None
 

@@ -127,9 +127,8 @@ def set_variable(installation: InstallationDep, key: Name, body: NewVariable) ->
 @router.delete("/variables/{key}", dependencies=ADMIN, status_code=204)
 def remove_variable(installation: InstallationDep, key: Name, revision: Revision = None) -> None:
     """Remove a stored variable."""
-    stored_edits.check_revision(installation, "variable", key, revision)
     with or_not_found():
-        stored_values.remove(installation, "variable", key)
+        stored_edits.remove(installation, "variable", key, revision)
 
 
 @router.get("/connections", dependencies=READ)
@@ -173,9 +172,8 @@ def remove_connection(
     installation: InstallationDep, conn_id: Name, revision: Revision = None
 ) -> None:
     """Remove a stored connection."""
-    stored_edits.check_revision(installation, "connection", conn_id, revision)
     with or_not_found():
-        stored_values.remove(installation, "connection", conn_id)
+        stored_edits.remove(installation, "connection", conn_id, revision)
 
 
 @router.get("/pools", dependencies=READ)
@@ -194,22 +192,21 @@ def show_pool(installation: InstallationDep, name: Name) -> Pool:
 @router.post("/pools", dependencies=OPERATE, status_code=201)
 def add_pool(installation: InstallationDep, body: AddedPool) -> Pool:
     """Make a new pool. If there is one with that name, the answer is 409."""
-    stored_edits.check_revision(installation, "pool", body.name, stored_edits.ABSENT)
-    stored_values.set_pools(installation, {body.name: Described(body.slots, body.description)})
+    given = Described(body.slots, body.description)
+    stored_edits.set_pool(installation, body.name, given, stored_edits.ABSENT)
     return stored_values.pool(installation, body.name)
 
 
 @router.put("/pools/{name}", dependencies=OPERATE)
 def set_pool(installation: InstallationDep, name: Name, body: NewPool) -> Pool:
     """Make or resize a pool. With 0 slots, its tasks wait."""
-    stored_edits.check_revision(installation, "pool", name, body.revision)
-    stored_values.set_pools(installation, {name: Described(body.slots, body.description)})
+    given = Described(body.slots, body.description)
+    stored_edits.set_pool(installation, name, given, body.revision)
     return stored_values.pool(installation, name)
 
 
 @router.delete("/pools/{name}", dependencies=OPERATE, status_code=204)
 def remove_pool(installation: InstallationDep, name: Name, revision: Revision = None) -> None:
     """Remove a pool. Tasks that name it fail from then on."""
-    stored_edits.check_revision(installation, "pool", name, revision)
     with or_not_found():
-        stored_values.remove(installation, "pool", name)
+        stored_edits.remove(installation, "pool", name, revision)
