@@ -1,7 +1,7 @@
 """Changes a run's state: starts it, queues it again, stops it and ends it."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from scheduler.loop.backfills import lanes
@@ -14,7 +14,7 @@ from scheduler.rules.runs.timeouts_and_slas import time_limits
 from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store.datasets import deliveries
-from scheduler.store.runs import dag_runs
+from scheduler.store.runs import dag_runs, health
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import task_instances
 
@@ -169,12 +169,28 @@ def after_own_end(p: Pass, run: Run) -> None:
     in_a_row = dag.stored.head.pause_after_failures
     if in_a_row and run.row.state == RunState.FAILED and not dag.paused_at:
         p.flush()
-        states = RunState.SUCCESS, RunState.FAILED
-        last = dag_runs.newest(p.conn, dag.dag_id, states=states, limit=in_a_row)
+        last = _last_due(p, dag.dag_id, in_a_row)
         if [row.state for row in last] == [RunState.FAILED] * in_a_row:
             p.triggers.set_paused(p, dag, True, p.now)
             reason = f"paused after {in_a_row} failed runs in a row"
             p.record_history(dag.dag_id, "scheduler", Outcome.REFUSED, reason)
+
+
+def _last_due(p: Pass, dag_id: str, count: int) -> list[RunRow]:
+    """Return the runs that fell due last, of those that have succeeded or failed.
+
+    As in Airflow, a tick's run falls due at its tick, and any other when it is asked for. No index
+    has that order, so they are looked for among the latest dates and the latest ends.
+    """
+
+    def order(row: RunRow) -> tuple[datetime, int]:
+        is_tick = row.clock or row.is_backfill
+        return row.data_interval_end if is_tick else row.created_at, row.id
+
+    states = RunState.SUCCESS, RunState.FAILED
+    found = dag_runs.newest(p.conn, dag_id, states=states, limit=count)
+    found += health.last_to_end(p.conn, dag_id, states, count)
+    return sorted({row.id: row for row in found}.values(), key=order)[-count:]
 
 
 def wake_successor(p: Pass, run: RunRow) -> None:

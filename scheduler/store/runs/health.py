@@ -28,6 +28,13 @@ def last_ended(conn: Connection, dag_ids: Collection[str]) -> dict[str, RunRow]:
     return {run.dag_id: run for run in dag_runs.load_readable(conn, [*filter(None, ids)])}
 
 
+def last_to_end(conn: Connection, dag_id: str, states: Collection[str], limit: int) -> list[RunRow]:
+    """Return those of a DAG's runs in these states that ended last."""
+    query = select(runs.c.id).where(runs.c.dag_id == dag_id, runs.c.ended_at.is_not(None))
+    query = query.where(runs.c.state.in_(states)).order_by(runs.c.ended_at.desc(), runs.c.id.desc())
+    return dag_runs.load_readable(conn, conn.scalars(query.limit(limit)).all())
+
+
 def last_ended_states(conn: Connection) -> dict[str, str | None]:
     """Return, for every DAG, the state of its run that ended last."""
     return dict(conn.execute(select(dags.c.dag_id, _of_last_ended(runs.c.state))).all())

@@ -120,3 +120,19 @@ def test_failures_in_a_row_pause_the_dag(rig):
         rig.end(state=state)
         paused.append(rig.table("dags")[0].paused_at is not None)
     assert paused == [False, False, False, True]
+
+
+def test_a_success_that_is_dated_ahead_does_not_keep_a_failing_dag_from_pausing(rig):
+    rig.define("""
+        with DAG("d", schedule="@hourly", start_date="2026-01-01",
+                 max_consecutive_failed_dag_runs=2):
+            op()
+    """)
+    rig.trigger(logical_date="2026-01-03")
+    rig.finish()
+    paused = []
+    for _ in range(2):
+        rig.step(60 * MINUTE)
+        rig.end(state="failed")
+        paused.append(rig.table("dags")[0].paused_at is not None)
+    assert paused == [False, True]
