@@ -1,6 +1,6 @@
 """Previews clears, marks and cancels, and makes them on many runs at once."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import structs
@@ -12,7 +12,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Masked, Result, from_attributes
 from scheduler.actions.run_filter import TypedFilter
 from scheduler.actions.runs import MakeEdit
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.explain import StoredState
 from scheduler.loop import budget
 from scheduler.rules.containment import Owner
@@ -57,6 +57,7 @@ class PlannedEdit(NamedRun):
     state: Annotated[RunState, Doc("Before the edit.")]
     changes: list[TaskChange]
     outcome: Annotated[Masked[str], Doc("What becomes of the run, in words.")]
+    fingerprint: Annotated[str, Doc("Of this run's plan alone, to send back with it in `runs`.")]
 
 
 class LeftRun(NamedRun):
@@ -108,6 +109,16 @@ class Proposal(NamedTuple):
     def fingerprint(self) -> str:
         """A digest of which runs it edits, and how."""
         return edit_plans.fingerprint_of(*(step.plan.fingerprint for step in self.steps))
+
+    def held_to(self, previewed: Mapping[tuple[str, str], str | None]) -> "Proposal":
+        """Return it without the runs whose own fingerprints differ from these, by their names."""
+        held = Proposal([], [*self.left_alone], self.warnings)
+        for step in self.steps:
+            if previewed.get((step.run.dag_id, step.run.run_id)) in (None, step.plan.fingerprint):
+                held.steps.append(step)
+            else:
+                held.left_alone.append((step.run, edit_plans.changed_error(step.run)))
+        return held
 
     def preview(self, *, for_api: bool) -> EditPreview:
         """Describe it. With `for_api`, reasons name the API's fields in place of flags."""
@@ -232,35 +243,47 @@ def _planned(step: _Step) -> PlannedEdit:
         "state": step.run.state,
         "changes": [from_attributes(TaskChange, change) for change in step.plan.changes],
         "outcome": step.plan.outcome,
+        "fingerprint": step.plan.fingerprint,
     }
 
 
 def apply(installation: Installation, proposal: Proposal, *, for_api: bool) -> EditReport:
     """Make the planned edits. A run that has changed since it was planned is left as it is."""
     refusals: dict[int, UserError] = {}
-    for batch in _batches(proposal.steps):
-        answers = leader.ask_all(installation, [step.request for step in batch])
-        for step, answer in zip(batch, answers, strict=True):
-            try:
-                answer.result()
-            except UserError as refusal:
-                refusals[step.run.id] = refusal
+    for lot in lots(proposal.steps):
+        refusals |= apply_lot(installation, lot)
+    return report(proposal, refusals, for_api=for_api)
 
-    def outcome(
-        run: RunRow, error: UserError | None, undone: Literal["refused", "left_alone"]
-    ) -> RunOutcome:
+
+def apply_lot(installation: Installation, lot: list[_Step]) -> dict[int, UserError]:
+    """Make some of the planned edits, and return the leader's refusals by the ids of their runs."""
+    refusals = {}
+    answers = leader.ask_all(installation, [step.request for step in lot])
+    for step, answer in zip(lot, answers, strict=True):
+        try:
+            answer.result()
+        except UserError as refusal:
+            refusals[step.run.id] = refusal
+    return refusals
+
+
+def report(proposal: Proposal, refusals: Mapping[int, UserError], *, for_api: bool) -> EditReport:
+    """Say what became of each run, once every lot has been applied."""
+
+    def outcome(run: RunRow, error: UserError | None) -> RunOutcome:
+        is_refused = run.id in refusals or isinstance(error, Conflict)
         return {
             "dag_id": run.dag_id,
             "run_id": run.run_id,
-            "outcome": undone if error else "done",
+            "outcome": "refused" if is_refused else "left_alone" if error else "done",
             "reason": _words(error, for_api) if error else None,
         }
 
-    made = [outcome(step.run, refusals.get(step.run.id), "refused") for step in proposal.steps]
-    return {"runs": made + [outcome(*each, "left_alone") for each in proposal.left_alone]}
+    made = [outcome(step.run, refusals.get(step.run.id)) for step in proposal.steps]
+    return {"runs": made + [outcome(*each) for each in proposal.left_alone]}
 
 
-def _batches(steps: list[_Step]) -> Iterator[list[_Step]]:
+def lots(steps: list[_Step]) -> Iterator[list[_Step]]:
     """Split the steps into lots that one pass has room for. A very large run is a lot by itself.
 
     Clears go oldest first, as the runs will. Otherwise queued runs go first, newest first, so
@@ -268,15 +291,15 @@ def _batches(steps: list[_Step]) -> Iterator[list[_Step]]:
     """
     if steps and not isinstance(steps[0].request, Clear):
         steps = sorted(steps, key=lambda step: (step.run.holds_run_slot, -step.run.id))
-    batch, size = list[_Step](), 0
+    lot, size = list[_Step](), 0
     for step in steps:
-        if batch and (len(batch) == RUNS_AT_ONCE or size + step.size > budget.TASKS):
-            yield batch
-            batch, size = [], 0
-        batch.append(step)
+        if lot and (len(lot) == RUNS_AT_ONCE or size + step.size > budget.TASKS):
+            yield lot
+            lot, size = [], 0
+        lot.append(step)
         size += step.size
-    if batch:
-        yield batch
+    if lot:
+        yield lot
 
 
 def _words(error: UserError, for_api: bool) -> str:

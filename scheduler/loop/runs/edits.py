@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from dag_parser.spec.attempt import ApprovalResponse, WaitEvent, json_text
 from dag_parser.spec.code import Pin
-from scheduler.errors import Conflict, UserError
+from scheduler.errors import UserError
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import advancing, clearing, lifecycle
 from scheduler.loop.state import Dag, Run, TaskInstance
@@ -164,7 +164,7 @@ def _load_as_previewed(p: Pass, request: Edit) -> Run:
         earlier_edits=dag_runs.count_edits(p.conn, [row.id])[row.id],
     )
     if planned.fingerprint != request.fingerprint:
-        raise Conflict(f"Run {row.run_id} has changed since the preview, so it was left as it is.")
+        raise edit_plans.changed_error(row)
     return run
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from scheduler.errors import Conflict
 from scheduler.rules.reasons import short_list
 from scheduler.rules.requests import Cancel, Clear, Edit, Mark
 from scheduler.rules.states import TASK_FINISHED, TaskState
@@ -85,8 +86,8 @@ class Code(NamedTuple):
 class _Draft(NamedTuple):
     effects: dict[Task, Effect]
     outcome: str
-    # What must be the same when the edit is made. It leaves out the ordinary progress of the tasks
-    # that are shown, since a busy run could otherwise never be stopped.
+    # What must be the same when the edit is made. For a stop it leaves out the ordinary progress of
+    # the tasks that are shown, since a busy run could otherwise never be stopped.
     fixed: object
     is_needed: bool = True
 
@@ -135,6 +136,11 @@ def _catch_up(run: EditedRun, progress: RunProgress, now: datetime) -> None:
             progress.force(task, state, now)
 
 
+def changed_error(run: EditedRun) -> Conflict:
+    """Return the refusal of an edit whose plan no longer has the fingerprint that was shown."""
+    return Conflict(f"Run {run.run_id} has changed since the preview, so it was left as it is.")
+
+
 def fingerprint_of(*parts: object) -> str:
     """Return a short digest of values that JSON can hold."""
     return sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:32]
@@ -158,7 +164,13 @@ def _clear(
         outcome += f" It changes to the code {which}."
     if anew := [name for name in clearing.whole if code.graph.tasks[name].mapped]:
         outcome += f" The instances of {short_list(anew)} are made anew, and may differ."
-    return _Draft(effects, outcome, (code.version_id, clearing.whole, _keys(clearing.instances)))
+    # A task that has started or succeeded since the preview would do its work twice, unannounced.
+    twice = [
+        _keys(task for task in cleared if effects[task] == effect)
+        for effect in (Effect.RESTART, Effect.REPEAT)
+    ]
+    fixed = code.version_id, clearing.whole, _keys(clearing.instances), twice
+    return _Draft(effects, outcome, fixed)
 
 
 def _cleared(task: Task) -> Effect:

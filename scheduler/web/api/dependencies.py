@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -20,25 +20,29 @@ from scheduler.web.errors import message_of
 _TURN_SECONDS = 30
 
 
-async def _in_turn(request: Request) -> AsyncIterator[None]:
+@asynccontextmanager
+async def turn(request: Request, *, has_begun: bool = False) -> AsyncIterator[None]:
     """Let only one request at a time change anything.
 
     With no scheduler running a change takes the lead, which one process cannot do twice at once.
     This also keeps a stuck scheduler from tying up the threads that reading needs.
+    A change that `has_begun` in an earlier turn waits as long as it takes to be finished.
     """
-    if request.method == "GET":
-        yield
-        return
-    turn: asyncio.Lock = request.app.state.turn
+    lock: asyncio.Lock = request.app.state.turn
     try:
-        await asyncio.wait_for(turn.acquire(), _TURN_SECONDS)
+        await asyncio.wait_for(lock.acquire(), None if has_begun else _TURN_SECONDS)
     except TimeoutError:
         busy = "An earlier change is still under way, and this one was not made. Try again."
         raise HTTPException(503, busy, {"Retry-After": "5"}) from None
     try:
         yield
     finally:
-        turn.release()
+        lock.release()
+
+
+async def _in_turn(request: Request) -> AsyncIterator[None]:
+    async with nullcontext() if request.method == "GET" else turn(request):
+        yield
 
 
 READ = [Depends(require("read"))]

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Annotated, Any, Literal, cast
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from scheduler.actions import run_edits, runs
@@ -14,9 +15,10 @@ from scheduler.actions.runs import MakeEdit
 from scheduler.errors import Conflict, UserError
 from scheduler.rules import requests
 from scheduler.rules.states import RunState, RunType
-from scheduler.web.api.dependencies import OPERATE, READ, Dag, InstallationDep
+from scheduler.web.api.dependencies import OPERATE, READ, Dag, InstallationDep, turn
 from scheduler.web.api.fields import MapIndex, RequestModel, Text
 from scheduler.web.api.runs import RUN, SINCE, Run
+from scheduler.web.auth import require
 
 router = APIRouter(tags=["runs"])
 
@@ -99,6 +101,10 @@ class RunName(RequestModel):
 
     dag_id: Text
     run_id: Text
+    fingerprint: Text | None = Field(
+        default=None,
+        description="This run's own, from a preview. If its plan has changed, it alone is refused.",
+    )
 
 
 class _OfRuns(RequestModel):
@@ -121,6 +127,7 @@ class MarkRuns(Mark, _OfRuns):
 
 
 _WHOLE, _WITH_TEARDOWNS = Clear(), Cancel()  # for a request with no body
+_OPERATE_IN_LOTS = [Depends(require("operate"))]  # `_edit_many` takes its own turns
 _CHANGED = "Things have changed since the preview, so nothing was done. Preview it again."
 
 
@@ -143,19 +150,32 @@ def _propose(
     installation: Installation, body: CancelRuns | ClearRuns | MarkRuns
 ) -> run_edits.Proposal:
     """Plan the edit. Answer 409 if it no longer has the body's `fingerprint`."""
+    named = {(run.dag_id, run.run_id): run.fingerprint for run in body.runs or ()}
     if (where := body.where) and body.runs is None:
         typed = TypedFilter(where.dag_id, where.state, where.since, where.tag, where.type)
         if typed == TypedFilter():
             raise UserError("`where` is empty. Give at least one filter.")
         rows = run_edits.matching(installation, typed)
     elif body.runs is not None and not where:
-        rows = run_edits.named(installation, [(run.dag_id, run.run_id) for run in body.runs])
+        rows = run_edits.named(installation, named)
     else:
         raise UserError("Give either `where` or `runs`.")
-    proposal = run_edits.propose(installation, rows, body.edit())
+    proposal = run_edits.propose(installation, rows, body.edit()).held_to(named)
     if body.fingerprint not in (None, proposal.fingerprint):
         raise Conflict(_CHANGED)
     return proposal
+
+
+async def _edit_many(
+    request: Request, installation: Installation, body: CancelRuns | ClearRuns | MarkRuns
+) -> EditReport:
+    """Plan the edit, and make it a lot at a time, so that other changes get turns in between."""
+    proposal = await run_in_threadpool(_propose, installation, body)
+    refusals: dict[int, UserError] = {}
+    for number, lot in enumerate(run_edits.lots(proposal.steps)):
+        async with turn(request, has_begun=number > 0):
+            refusals |= await run_in_threadpool(run_edits.apply_lot, installation, lot)
+    return run_edits.report(proposal, refusals, for_api=True)
 
 
 @router.post(f"{RUN}/cancel", dependencies=OPERATE)
@@ -202,22 +222,26 @@ def preview_mark_run(installation: InstallationDep, dag: Dag, run: Run, body: Ma
     return _preview_one(installation, dag, run, body)
 
 
-@router.post("/runs/cancel", dependencies=OPERATE)
-def cancel_runs(installation: InstallationDep, body: CancelRuns) -> EditReport:
+@router.post("/runs/cancel", dependencies=_OPERATE_IN_LOTS)
+async def cancel_runs(
+    request: Request, installation: InstallationDep, body: CancelRuns
+) -> EditReport:
     """Cancel many runs, and say what became of each."""
-    return run_edits.apply(installation, _propose(installation, body), for_api=True)
+    return await _edit_many(request, installation, body)
 
 
-@router.post("/runs/clear", dependencies=OPERATE)
-def clear_runs(installation: InstallationDep, body: ClearRuns) -> EditReport:
+@router.post("/runs/clear", dependencies=_OPERATE_IN_LOTS)
+async def clear_runs(
+    request: Request, installation: InstallationDep, body: ClearRuns
+) -> EditReport:
     """Clear many runs, and say what became of each."""
-    return run_edits.apply(installation, _propose(installation, body), for_api=True)
+    return await _edit_many(request, installation, body)
 
 
-@router.post("/runs/mark", dependencies=OPERATE)
-def mark_runs(installation: InstallationDep, body: MarkRuns) -> EditReport:
+@router.post("/runs/mark", dependencies=_OPERATE_IN_LOTS)
+async def mark_runs(request: Request, installation: InstallationDep, body: MarkRuns) -> EditReport:
     """Mark many runs, and say what became of each."""
-    return run_edits.apply(installation, _propose(installation, body), for_api=True)
+    return await _edit_many(request, installation, body)
 
 
 @router.post("/runs/cancel/preview", dependencies=READ)

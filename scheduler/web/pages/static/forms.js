@@ -25,7 +25,7 @@ function isEdited(field) {
 }
 
 // Text that stands for another kind of value is sent as it is, and `typed_values.py` reads it.
-function bodyOf(form) {
+export function bodyOf(form) {
   const body = JSON.parse(form.dataset.body ?? "{}");
   for (const field of all("[name], [data-param]", form)) {
     const { into = field.name, param, ifEmpty, kind = "json" in field.dataset && "json" } = field.dataset;
@@ -48,7 +48,7 @@ function labelOf(field) {
 }
 
 // Messages put commands and the API's fields between backticks. A field is shown by its label.
-function report(form, message) {
+export function report(form, message) {
   const notice = one("[role=alert]", form) ?? one("#notice");
   const named = [];
   const part = (text) => {
@@ -66,7 +66,9 @@ function report(form, message) {
   if (form.contains(notice)) notice.nextElementSibling?.scrollIntoView({ block: "nearest" });
 }
 
-function noAnswer(form) {
+// What to say of a reply that is no success.
+export function problemOf(form, reply) {
+  if (reply) return reply.answer.detail ?? `The server answered ${reply.status}.`;
   const button = one("button.primary", form)?.textContent;
   return "once" in form.dataset
     ? `No answer came from the server, so this may have been done. Press ${button} again: it will not be done twice.`
@@ -74,14 +76,10 @@ function noAnswer(form) {
 }
 
 // Returns the API's answer with its status, or null if there was none, as from a proxy's error page.
-async function send(form) {
-  const request = {
-    method: form.dataset.method ?? "POST",
-    headers: { "Content-Type": "application/json", "X-Dagbeat-Request": "1" },
-    body: JSON.stringify(bodyOf(form)),
-  };
+export async function send(path, body, method = "POST") {
+  const headers = { "Content-Type": "application/json", "X-Dagbeat-Request": "1" };
   try {
-    const response = await fetch(form.dataset.api, request);
+    const response = await fetch(path, { method, headers, body: JSON.stringify(body) });
     const text = await response.text();
     if (response.status >= 500 && !text.startsWith("{")) return null;
     return { ok: response.ok, status: response.status, answer: text.startsWith("{") ? JSON.parse(text) : {} };
@@ -95,13 +93,13 @@ async function act(form) {
   (one("[role=alert]", form) ?? one("#notice")).hidden = true;
   for (const field of controls(form)) field.removeAttribute("aria-invalid");
   form.ariaBusy = "true";
-  const reply = await send(form);
+  const reply = await send(form.dataset.api, bodyOf(form), form.dataset.method);
   const dialog = form.closest("dialog");
   if (reply?.ok || reply?.status === 409) keys.delete(identity(form));
   if (!reply?.ok) {
     if (reply?.status === 409) await load(form);
     form.ariaBusy = null;
-    return report(form, reply ? (reply.answer.detail ?? `The server answered ${reply.status}.`) : noAnswer(form));
+    return report(form, problemOf(form, reply));
   }
   if (dialog) {
     dialog.close();
@@ -179,7 +177,7 @@ addEventListener("submit", (event) => {
   event.preventDefault();
   if (form.dataset.api) act(form);
   else if ("filter" in form.dataset) go(`?${filled(form)}`);
-  else location.assign(`${form.action}?${filled(form)}`);
+  else if (!form.dataset.edit) location.assign(`${form.action}?${filled(form)}`);
 });
 
 let typing;

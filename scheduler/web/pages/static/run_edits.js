@@ -1,6 +1,7 @@
 // The dialogs that clear, mark and cancel. Each shows the API's preview, and sends back its fingerprint.
 
 import { all, one } from "./dom.js";
+import { bodyOf, problemOf, report, send } from "./forms.js";
 import { refresh } from "./live.js";
 
 // For each form, the request that its plan is for, and the number of its newest preview.
@@ -16,26 +17,6 @@ function element(tag, className, ...children) {
 // Messages put commands and names between backticks.
 const prose = (text) => text.split(/`([^`]*)`/).map((part, n) => (n % 2 ? element("code", "", part) : part));
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-function bodyOf(form) {
-  const body = JSON.parse(form.dataset.body);
-  for (const field of all("[name]", form)) {
-    if (field.type === "checkbox") body[field.name] = field.checked;
-    else if (field.value.trim()) body[field.name] = field.value;
-  }
-  return body;
-}
-
-async function post(path, body, ifLost) {
-  const headers = { "Content-Type": "application/json", "X-Dagbeat-Request": "1" };
-  try {
-    const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) });
-    const answer = await response.json();
-    return response.ok ? { answer } : { status: response.status, problem: answer.detail };
-  } catch {
-    return { problem: `No answer came from the server. ${ifLost}` };
-  }
-}
 
 function runLink({ dag_id, run_id }) {
   const link = element("a", "", element("b", "", element("bdi", "", dag_id)), " ", element("span", "mono", run_id));
@@ -66,17 +47,12 @@ function plan(form, { runs, left_alone, warnings }) {
   return [...list(`To ${form.dataset.many}`, runs, changes), ...list("Left alone", left_alone, reason), ...banners];
 }
 
-function report({ runs }) {
+function outcomes({ runs }) {
   const titles = { refused: "Refused", done: "Done", left_alone: "Left alone" };
   return Object.entries(titles).flatMap(([outcome, title]) => list(title, runs.filter((run) => run.outcome === outcome), reason));
 }
 
-function say(form, message) {
-  const notice = one("[role=alert]", form);
-  notice.replaceChildren(...(message ? prose(message) : []));
-  notice.hidden = !message;
-}
-
+const hideNotice = (form) => (one("[role=alert]", form).hidden = true);
 const formIn = (dialog) => one("form[data-edit]", dialog);
 
 // Until the plan for the options on screen is there, nothing can be sent.
@@ -91,12 +67,19 @@ async function preview(form) {
   const [box, body, turn] = [one(".plan", form), bodyOf(form), turns.get(form)];
   box.ariaBusy = "true";
   if (!box.hasChildNodes()) box.append(element("p", "muted", "Working out what this would do…"));
-  const { answer, problem } = await post(`${form.dataset.edit}/preview`, body, "Close this, and try again.");
+  const reply = await send(`${form.dataset.edit}/preview`, body);
   if (turn !== turns.get(form)) return;
   box.ariaBusy = null;
-  box.replaceChildren(...(answer ? plan(form, answer) : [element("p", "banner warn", ...prose(problem))]));
-  if (!answer?.runs.length) return;
-  previewed.set(form, { ...body, fingerprint: answer.fingerprint });
+  if (!reply?.ok) {
+    const problem = reply ? problemOf(form, reply) : "No answer came from the server. Close this, and try again.";
+    return box.replaceChildren(element("p", "banner warn", ...prose(problem)));
+  }
+  const { runs, fingerprint } = reply.answer;
+  box.replaceChildren(...plan(form, reply.answer));
+  if (!runs.length) return;
+  // Each of many runs is held to its own plan, so that one which ends meanwhile does not stop the rest.
+  const listed = runs.map(({ dag_id, run_id, fingerprint }) => ({ dag_id, run_id, fingerprint }));
+  previewed.set(form, { ...body, ...("many" in form.dataset ? { where: null, runs: listed } : { fingerprint }) });
   one("button.primary", form).disabled = false;
 }
 
@@ -112,19 +95,21 @@ function setBusy(form, isBusy) {
 async function submit(form) {
   if (form.ariaBusy || !previewed.has(form)) return;
   setBusy(form, true);
-  say(form, "");
+  hideNotice(form);
   const body = { ...previewed.get(form), note: bodyOf(form).note };
   previewed.delete(form);
-  const ifLost = "This may have been done. Look at the runs before you try again.";
-  const { answer, status, problem } = await post(form.dataset.edit, body, ifLost);
+  const reply = await send(form.dataset.edit, body);
   setBusy(form, false);
-  if (!answer) {
-    say(form, status === 409 ? "Things have changed since the preview, so nothing was done. This is the new plan." : problem);
+  // A browser closes a dialog at the second Escape, whatever the page says.
+  if (!form.closest("dialog").open) form.closest("dialog").showModal();
+  if (!reply?.ok) {
+    const changed = "Things have changed since the preview, so nothing was done. This is the new plan.";
+    report(form, reply?.status === 409 ? changed : problemOf(form, reply));
     return preview(form);
   }
   form.reset();
   if ("many" in form.dataset) {
-    one(".plan", form).replaceChildren(...report(answer));
+    one(".plan", form).replaceChildren(...outcomes(reply.answer));
     showReport(form, true);
     one("[data-closes]", form).focus();
     form.dispatchEvent(new Event("edited", { bubbles: true }));
@@ -136,8 +121,6 @@ async function submit(form) {
 
 addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  // The second click of a double click must not confirm a plan that has only just appeared.
-  if (event.detail > 1 && button?.form?.dataset.edit) return event.preventDefault();
   const form = button?.dataset.opens && formIn(document.getElementById(button.dataset.opens));
   if (form) preview(form);
 });
@@ -150,7 +133,7 @@ function tidy({ target }) {
   const form = !target.open && formIn(target);
   if (!form) return;
   forgetPlan(form);
-  say(form, "");
+  hideNotice(form);
   showReport(form, false);
   one(".plan", form).replaceChildren();
   one(".plan", form).ariaBusy = null;
@@ -161,18 +144,8 @@ addEventListener("close", tidy, { capture: true });
 // A note is no part of a plan.
 addEventListener("change", ({ target }) => {
   if (!target.form?.dataset.edit || target.name === "note") return;
-  say(target.form, "");
+  hideNotice(target.form);
   preview(target.form);
 });
 
-// This comes before the listener that sends other forms, and keeps it from sending these.
-addEventListener(
-  "submit",
-  (event) => {
-    if (!event.target.dataset.edit) return;
-    event.preventDefault();
-    event.stopPropagation();
-    submit(event.target);
-  },
-  { capture: true },
-);
+addEventListener("submit", ({ target }) => target.dataset.edit && submit(target));

@@ -1,5 +1,6 @@
 """Choosing runs across DAGs and editing them together, by command and through the API."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from datetime import timedelta
 from functools import partial
@@ -13,10 +14,10 @@ from scheduler.actions.run_filter import TypedFilter
 from scheduler.cli import options
 from scheduler.errors import UserError
 from scheduler.loop import budget
-from scheduler.rules.requests import Cancel, Clear, Mark
+from scheduler.rules.requests import Cancel, Clear, Mark, StartRun
 from scheduler.web.app import application
 from tests.support.api import Site
-from tests.support.commands import Dagbeat
+from tests.support.commands import Dagbeat, until
 from tests.support.live import one_database
 
 DAGS = """
@@ -140,6 +141,26 @@ def test_many_runs_go_in_lots_and_no_cancelled_run_starts(rig, monkeypatch):
         monkeypatch.setattr(run_edits, limit, 6)
         with pytest.raises(UserError, match=message):
             edit(Cancel)
+
+
+@one_database
+def test_another_change_gets_a_turn_between_the_lots_of_an_edit(rig, night, dagbeat, monkeypatch):
+    app, asked, others = application(rig.installation), [], []
+
+    def ask_all(_, requests):
+        asked.extend(type(request) for request in requests)
+        if len(asked) == 1:
+            others.append(pool.submit(call, "POST", "/dags/e/runs", status=201))
+            until(lambda: "waiters" in repr(app.state.turn))
+        return rig.ask_all(requests)
+
+    monkeypatch.setattr(leader, "ask_all", ask_all)
+    monkeypatch.setattr(run_edits, "RUNS_AT_ONCE", 1)
+    with TestClient(app, "http://127.0.0.1") as client, ThreadPoolExecutor() as pool:
+        call = Site(dagbeat, rig.installation, client).key("admin")
+        call("POST", "/runs/clear", {"where": {"dag_id": "d"}})
+        others[0].result()
+    assert asked == [Clear, StartRun, Clear]
 
 
 @one_database

@@ -105,6 +105,8 @@ def test_it_refuses_what_the_leader_would(request_, message):
         (mark("success"), RUNNING, ("running", "a=success b=failed"), {}, False),
         (mark("failed", ("b",)), RUNNING, ("running", "a=success b=success"), {}, False),
         (clear(), RUNNING, SUCCEEDED, {}, False),
+        (clear(("b",)), RUNNING, ("running", "a=success b=success"), {}, False),
+        (clear(("c",)), RUNNING, ("running", "a=success b=success"), {}, True),
         (clear(), FAILED, FAILED, {"onto": CHAIN}, False),
         (clear(failed=True), FAILED, ("failed", "a=success b=success c=failed"), {}, False),
     ],

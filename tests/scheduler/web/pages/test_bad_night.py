@@ -81,15 +81,13 @@ def test_failed_runs_are_found_selected_and_cleared_as_previewed(pages, rig, mon
     pages.press("Clear…")
     dialog = page.locator("#clear")
     expect(dialog.locator("dd")).to_have_text(["load, report"] * 3)
-    fail(rig)
+    fail(rig)  # which matches too, but was not shown
+    rig.edit(Mark, dag_id=ODD, state="skipped", task_ids=("report",))
     pages.press("Clear")
-    expect(dialog.get_by_role("alert")).to_contain_text("nothing was done")
-    expect(dialog.locator("h3")).to_have_text("To clear: 4 runs")
-    assert live(rig) == []
-    pages.press("Clear")
-    expect(dialog.locator("h3")).to_have_text("Done: 4 runs")
-    assert live(rig) == [("load", -1)] * 4
-    assert rig.states()[0] == "failed"
+    expect(dialog.locator("h3")).to_have_text(["Refused: 1 run", "Done: 2 runs"])
+    expect(dialog.locator("li").first).to_contain_text("has changed since the preview")
+    assert live(rig) == [("load", -1)] * 2
+    assert rig.states() == ["failed", "running", "running", "success", "failed"]
     pages.press("Close")
     expect(selected).to_be_hidden()
 
@@ -97,11 +95,10 @@ def test_failed_runs_are_found_selected_and_cleared_as_previewed(pages, rig, mon
     pages.open("/runs", dag="d")
     page.get_by_label("Select every run on this page").check()
     pages.press("Cancel runs…")
-    expect(page.locator("#cancel h3")).to_have_text(["To cancel: 3 runs", "Left alone: 2 runs"])
+    expect(page.locator("#cancel h3")).to_have_text(["To cancel: 2 runs", "Left alone: 3 runs"])
     pages.press("Cancel the runs")
-    expect(page.locator("#cancel h3")).to_have_text(["Done: 3 runs", "Left alone: 2 runs"])
-    assert rig.states() == ["failed", "cancelled", "cancelled", "success", "cancelled"]
-    assert rig.states(ODD) == ["running"]
+    expect(page.locator("#cancel h3")).to_have_text(["Done: 2 runs"])
+    assert rig.states() == ["failed", "cancelled", "cancelled", "success", "failed"]
 
 
 def test_each_dialog_lists_what_it_touches_and_does_that_or_refuses(pages, rig):
