@@ -57,7 +57,8 @@ def _revising(
                 )
             fate = "deleted" if found == ABSENT else "changed"
             raise Conflict(
-                f"The {kind} {key!r} has been {fate} since you looked, so nothing was done."
+                f"The {kind} {key!r} has been {fate} since you looked, so nothing was done. "
+                "Look at it again."
             )
         yield conn
 

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from fastapi import APIRouter, Response
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, and_, case, func, select
 
 from scheduler.actions import dags as dag_actions
 from scheduler.rules.intervals.missing import own_grain
@@ -55,17 +55,17 @@ def month(visit: VisitDep, stored: Dag, day: Day = None) -> Response:
     dag_id, grain = stored.head.dag_id, own_grain(stored.head, stored.schedule)
     periods = grain.schedule if grain and grain.clock != SCHEDULE else None
     with visit.database.read() as conn:
-        counted = _runs_by_day(conn, dag_id, midnights)
         ticks = TicksWithoutRuns(conn, stored, midnights, now)
+        counted = _runs_by_day(conn, dag_id, midnights, ticks.since)
         intervals, whole = visit.intervals(conn), (midnights[0], midnights[-1])
         covered = _covered(conn, dag_id, whole)
         stale = staleness.stale_in(intervals, {dag_id: covered} if covered else {})
         missing = [*intervals.missing(dag_id, whole)] if periods else []
     backfilled: Counter[int] = Counter()
-    for number, _, clock, run_type, count in counted:
-        backfilled[number] += count if (clock, run_type) == (SCHEDULE, RunType.BACKFILL) else 0
+    for number, _, is_backfilled, count in counted:
+        backfilled[number] += count if is_backfilled else 0
     days = [_Day(each, Counter(), ticks.of(n, backfilled[n])) for n, each in enumerate(dates[:-1])]
-    for number, state, _, _, count in counted:
+    for number, state, _, count in counted:
         days[number].runs[state] += count
     for interval in stale:
         if whole[0] <= (dated := interval.logical_date) < whole[1]:
@@ -81,12 +81,14 @@ def month(visit: VisitDep, stored: Dag, day: Day = None) -> Response:
     return visit.show("dag_calendar", **top, lost=lost, cut_at=MAX_RANGES if ticks.is_cut else None)
 
 
-def _runs_by_day(conn: Connection, dag_id: str, midnights: Sequence[datetime]) -> Sequence[AnyRow]:
-    """Return (day, state, clock, type, count). The days between these midnights count from 0."""
-    dated = s.runs.c.logical_date
+def _runs_by_day(
+    conn: Connection, dag_id: str, midnights: Sequence[datetime], since: datetime
+) -> Sequence[AnyRow]:
+    """Count runs by day, from 0, by state, and by whether they backfill a tick from `since` on."""
+    run, dated = s.runs.c, s.runs.c.logical_date
     day = case(*((dated < end, number) for number, end in enumerate(midnights[1:])))
-    runs = select(day.label("day"), *s.runs.c["state", "clock", "run_type"])
-    runs = runs.where(s.runs.c.dag_id == dag_id)
+    fills = and_(run.clock == SCHEDULE, run.run_type == RunType.BACKFILL, run.tick >= since)
+    runs = select(day.label("day"), run.state, fills.label("fills")).where(run.dag_id == dag_id)
     columns = runs.where(dated >= midnights[0], dated < midnights[-1]).subquery().c
     return conn.execute(select(*columns, func.count()).group_by(*columns)).all()
 

@@ -57,9 +57,13 @@ class TicksWithoutRuns:
                 fate = "skipped" if lost.outcome == Outcome.SKIPPED else "missed"
                 self._add(lost.trigger_id, fate, days)
                 self.recorded.append(lost)
+        firsts = [lost.first_tick for lost in self.recorded if lost.trigger_id == SCHEDULE]
+        undecided = dag.schedule and dag.schedule.next_after(dag.cursor.settled)
+        # No earlier tick of the schedule is counted, such as one from before the first ingest.
+        self.since = min(firsts, default=undecided or now)
 
     def of(self, day: int, backfilled: int) -> Counter[str]:
-        """Return a day's counts, given how many ticks of the DAG's schedule backfills have run."""
+        """Return a day's counts, given how many of its ticks from `since` on backfills have run."""
         own = tick_days.without_backfilled(self._counts[day, True], backfilled)
         return own + self._counts[day, False]
 

@@ -44,6 +44,14 @@ def test_the_calendar_keeps_what_became_of_each_days_ticks(pages, rig):
     history = pages.open("/dag/triggers", dag="d").locator("#history")
     expect(history).to_contain_text("2026-01-01 22:00:00 through 2026-01-02 23:00:00")
 
+    # A backfill of the tick before the DAG's first ingest makes up for none of those after it.
+    rig.define('with DAG("late", schedule="0 6,18 * * *", catchup="off"): op()')
+    rig.step("2026-01-06T20:00")
+    for tick, left in (("06:00", "1 success, 1 missed"), ("18:00", "2 success")):
+        rig.backfill(f"2026-01-06T{tick}", f"2026-01-06T{tick}", "late")
+        rig.finish()
+        assert days(pages, "late", 6)[-1] == left
+
 
 def test_times_in_a_repeated_hour_name_their_zone(pages, rig):
     rig.define('with DAG("d", schedule=None, timezone="Europe/Berlin"): op()')
