@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 # A keyword in the schema of a param that has no rules: the type of its field. It is not enforced.
 TYPE_HINT = "x-type"
+# Beside a default that JSON changes, such as a tuple. The trigger form does not send that default.
+INEXACT = "x-inexact"
+DISPLAY_KEYWORDS = frozenset({"default", TYPE_HINT, INEXACT})  # no value can break these
 
 JSON_TYPES: dict[object, str] = {
     type(None): "null",
@@ -109,8 +112,7 @@ def check_conf(
                 missing, "the run's conf, as with ", *example, in_form=f"`{name}` needs a value."
             )
     declared = rules.get("else", {}).get("properties", {}) | rules["properties"]
-    no_rules = {"default", TYPE_HINT}
-    ruled = {name: conf[name] for name in conf if declared.get(name, {}).keys() - no_rules}
+    ruled = {name: conf[name] for name in conf if declared.get(name, {}).keys() - DISPLAY_KEYWORDS}
     given = dict.fromkeys(name for name in conf if name in declared) | ruled
     if ruled and (fault := find(rules, given)):
         raise InvalidParam(
@@ -118,6 +120,15 @@ def check_conf(
             "Give another value in the conf.",
             in_form=f"`{fault.name}` is invalid: {fault.problem}.",
         )
+
+
+def only_shows_more(schema: str, earlier: str) -> bool:
+    """Return whether a schema is an `earlier` one, apart from order and more `DISPLAY_KEYWORDS`."""
+    now, was = json.loads(schema), json.loads(earlier)
+    for name, rules in now["properties"].items():
+        for keyword in DISPLAY_KEYWORDS.difference(was["properties"].get(name, ())):
+            rules.pop(keyword, None)
+    return bool(now == was)
 
 
 def misspelling_warnings(schema: str | None, conf: Mapping[str, Any]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from dag_parser.parsing.fingerprints import FOLDER, blob_hash
 from dag_parser.parsing.records import ParsedDag, ParseRecord, Problem
 from dag_parser.spec.code import LAYOUT_FILE, DiskLayout
 from dag_parser.spec.dag import DagSettings
+from dag_parser.spec.params import only_shows_more
 from dag_parser.spec.task import DISPLAY_FIELDS
 from scheduler.rules.ingest.moving_dates import keep_first_start
 from scheduler.rules.ingest.version_diff import listed
@@ -31,6 +32,7 @@ class KnownDag:
     load_error: str | None
     folder: str
     rolled_back_from: str | None  # the digest that it was rolled back from
+    undone_params: str | None = None  # those of the version with that digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,11 +195,12 @@ def reconcile(
             changes.returned.append(dag_id)
         # A deployment that only moves the folder has not changed the file.
         # Nor has an upgrade, after a rollback by a release that pinned no configuration files, or
-        # that stored less of each task.
+        # that stored less for the pages.
         if before.rolled_back_from and any(
             before.rolled_back_from == _define(before.folder, file, record, dag, before).digest
-            for dag in (claim, _without_display_fields(claim))
-            for record in (records[file], replace(records[file], layout=None, outputs=()))
+            for dag in (claim, _without_display_fields(claim, before.undone_params))
+            for read in (records[file], _without_docs(records[file]))
+            for record in (read, replace(read, layout=None, outputs=()))
         ):
             changes.rolled_back.append(dag_id)
         elif before.digest != definition.digest:
@@ -212,10 +215,17 @@ def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
     return next((failures[path] for path in paths if path in failures), None)
 
 
-def _without_display_fields(dag: ParsedDag) -> ParsedDag:
+def _without_display_fields(dag: ParsedDag, params: str | None) -> ParsedDag:
+    if params and dag.params and only_shows_more(dag.params, params):
+        dag = replace(dag, params=params)
     tasks = msgspec.json.decode(dag.tasks, type=list[dict[str, msgspec.Raw]])
     kept = [{name: task[name] for name in task if name not in DISPLAY_FIELDS} for task in tasks]
     return replace(dag, tasks=msgspec.Raw(msgspec.json.encode(kept)), docs=())
+
+
+def _without_docs(record: ParseRecord) -> ParseRecord:
+    """Leave out the Markdown files that were read, as for a `doc_md` that names one."""
+    return replace(record, probes=tuple(p for p in record.probes if not p.path.endswith(".md")))
 
 
 def _define(

@@ -29,6 +29,12 @@ from scheduler.store.db.schema import (
     versions,
 )
 
+
+class _Params(msgspec.Struct):
+    params: str | None = None
+
+
+_params = msgspec.json.Decoder(_Params)
 _records = msgspec.json.Decoder(ParseRecord)
 _problems = msgspec.json.Decoder(list[FileProblem])
 _heads = msgspec.json.Decoder(DagSettings)
@@ -81,13 +87,23 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
         .join_from(dags, versions, versions.c.id == dags.c.version_id)
         .where(or_(dags.c.source == source, among(conn, dags.c.dag_id, dag_ids)))
     )
-    found = {}
+    found, undone = {}, _undone_params(conn)
     for dag_id, owner, file, text, retired, error, digest, *rest in conn.execute(query):
         # A DAG that cannot be read is made to differ from its file, and so gets a new version.
         if (head := tolerant_reads.decoded(_heads, text)) is None:
             head, digest = DagSettings(dag_id), ""
+        rest.append(undone.get(dag_id))
         found[dag_id] = KnownDag(owner, file, head, digest, bool(retired), error, *rest)
     return found
+
+
+def _undone_params(conn: Connection) -> dict[str, str | None]:
+    """Return the params of the version that each rolled-back DAG's file defines."""
+    undone = (versions.c.dag_id == dags.c.dag_id) & (versions.c.digest == dags.c.shunned_digest)
+    query = select(dags.c.dag_id, versions.c.spec).join_from(dags, versions, undone)
+    rows = conn.execute(query.where(dags.c.shunned_digest.is_not(None))).all()
+    specs = ((dag_id, tolerant_reads.decoded(_params, spec)) for dag_id, spec in rows)
+    return {dag_id: spec.params for dag_id, spec in specs if spec}
 
 
 def live_dags_and_upstreams(conn: Connection) -> tuple[dict[str, DagSettings], Upstreams]:

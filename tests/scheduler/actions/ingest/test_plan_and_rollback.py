@@ -1,9 +1,11 @@
 """Plans, atomic deploys and rollback, on the real ingest, store and engine."""
 
+import json
 import shlex
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from scheduler.actions import dags
 from scheduler.actions.ingest import rollback
@@ -14,6 +16,7 @@ from scheduler.actions.ingest.report_text import log_report
 from scheduler.errors import UserError
 from scheduler.loop.code_cache import CodeCache
 from scheduler.loop.tasks import task_requests
+from scheduler.rules.ingest import reconcile
 from scheduler.rules.requests import Clear
 from scheduler.rules.schedules import tick_ranges
 from scheduler.store import pruning
@@ -330,3 +333,21 @@ def test_versions_count_within_their_dag_and_a_rollback_takes_an_id_or_a_number(
         assert roll_back(rig, to, dry_run=True)["to_number"] == number
     with pytest.raises(UserError, match="Write '#2' for version 2, or id:2 for version 1"):
         roll_back(rig, "2")
+
+
+@pytest.mark.parametrize(("earlier", "stays"), [({}, True), ({"default": 2}, False)])
+def test_a_rollback_outlasts_an_upgrade_that_shows_more_of_params(rig, monkeypatch, earlier, stays):
+    params = json.dumps({"type": "object", "properties": {"b": {}, "a": earlier}, "required": []})
+    define = reconcile._define
+
+    def as_before(folder, file, record, parsed, known):
+        return define(folder, file, record, replace(parsed, params=params), known)
+
+    deploy(rig, {"d.py": dag()})
+    with monkeypatch.context() as patched:
+        patched.setattr(reconcile, "_define", as_before)
+        deploy(rig, {"d.py": dag(more="params=dict(a=1, b=str(1))")})
+    roll_back(rig)
+    restored = rig.dag().version_id
+    deploy(rig, {}, force=True)
+    assert (rig.dag().version_id == restored) == stays

@@ -3,7 +3,7 @@
 import pytest
 from msgspec import Raw
 
-from dag_parser.parsing.records import ParsedDag, ParseRecord, Problem
+from dag_parser.parsing.records import ParsedDag, ParseRecord, Probe, Problem
 from dag_parser.spec.dag import DagSettings
 from scheduler.rules.ingest.moving_dates import keep_first_dates, keep_first_start
 from scheduler.rules.ingest.reconcile import KnownDag, reconcile
@@ -102,3 +102,9 @@ def test_a_rollback_outlasts_an_upgrade_that_stores_more_for_the_pages(added, ex
         return ParseRecord("setting", {"file": "v2"}, dags=(ParsedDag(DagSettings("a"), tasks, 1),))
 
     assert outcome({"one.py": parsed(added)}, rolled_back_from=digest(parsed(b""))) == expected
+
+
+def test_a_rollback_outlasts_an_upgrade_that_reads_the_file_of_a_doc_md():
+    for path, expected in (("/dags/about.md", "rolled back a"), ("/dags/a.yml", "changed one.py")):
+        files = {"one.py": file("a", "v2", probes=(Probe("content", path, "hash"),))}
+        assert outcome(files, rolled_back_from=digest(file("a", "v2"))) == expected
