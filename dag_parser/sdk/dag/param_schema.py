@@ -15,7 +15,7 @@ from dag_parser.sdk.params import UNSET, Param, defaults_of
 from dag_parser.spec.dag import OTHER_PARTITION_CONF_KEY, PARTITION_CONF_KEY
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.masking import redacted
-from dag_parser.spec.params import JSON_TYPES, TYPE_HINT, first_violation, json_type
+from dag_parser.spec.params import INEXACT, JSON_TYPES, TYPE_HINT, first_violation, json_type
 
 if TYPE_CHECKING:
     from dag_parser.sdk.dag.dag import DAG
@@ -58,6 +58,9 @@ def schema_of(dag: DAG, *, scheduled: bool) -> str | None:
         default = _shown_default(dag.source_location.file, name, value)
         hint = _type_hint(dag._param_annotations.get(name), value, is_shown=bool(default))
         properties.setdefault(name, default | hint)
+    for rules in properties.values():
+        if repr(value := rules.get("default")) != repr(json.loads(json.dumps(value))):
+            rules[INEXACT] = True
     if not properties:
         return None
     properties = {
@@ -81,7 +84,7 @@ def _shown_default(file: str, name: str, value: object) -> dict[str, Any]:
             text = json.dumps(ast.literal_eval(written), allow_nan=False)
             if text == json.dumps(value) and len(text) <= _LONGEST_SHOWN:
                 shown = json.loads(text)
-                return {"default": shown} if redacted(shown, name) == shown else {}
+                return {"default": value} if redacted(shown, name) == shown else {}
     return {}
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CONF_BYTES
-from dag_parser.spec.params import TYPE_HINT, json_type
+from dag_parser.spec.params import DISPLAY_KEYWORDS, INEXACT, TYPE_HINT, json_type
 from scheduler.actions import user_input
 from scheduler.actions.dags import params_of
 from scheduler.actions.results import masked
@@ -56,7 +56,8 @@ class Field(NamedTuple):
         """What the field gives while it is empty."""
         if self.required or self.if_empty == '""':
             return ""
-        return self.if_empty or "Its default, which is not shown"
+        has_default = "default" in self.rules or self.rules.keys() <= DISPLAY_KEYWORDS
+        return self.if_empty or ("Its default, which is not shown" if has_default else "Not given")
 
 
 def fields(schema: str | None) -> list[Field]:
@@ -100,10 +101,11 @@ def _field(
     default = rules.get("default")
     declared = rules.get("type") or rules.get(TYPE_HINT) or _type_of(default)
     allowed = {declared} if isinstance(declared, str) else set(declared)
-    is_masked = not is_callers_own and masked(default, name) != default
-    is_known = not is_masked and ("default" in rules or "null" in rules.get("type", ()))
+    is_hidden = INEXACT in rules or (not is_callers_own and masked(default, name) != default)
+    is_known = not is_hidden and ("default" in rules or "null" in rules.get("type", ()))
     shown = default if is_known else None
     options = rules.get("enum", [True, False] if allowed - {"null"} == {"boolean"} else [])
+    options = [each for each in options if masked(each) == each]  # or the mask would be sent
     kind = "json" if options else _kind(allowed - {"null"}, shown)
     text = "" if shown is None else shown if kind == "text" else _json(shown)
 

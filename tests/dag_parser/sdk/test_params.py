@@ -95,7 +95,7 @@ def test_a_task_sees_plain_values():
 def test_plain_params_are_listed_with_the_defaults_that_are_fit_to_store():
     hidden = {"key": os.getcwd(), "password": "hunter22", "odd": object(), "pid": os.getpid()}
     rules = DAG("d", params={"n": 3, "tables": ("a", "b"), **hidden}).spec().params
-    shown = {"n": {"default": 3}, "tables": {"default": ["a", "b"]}}
+    shown = {"n": {"default": 3}, "tables": {"default": ["a", "b"], "x-inexact": True}}
     text, number = {"x-type": ["string"]}, {"x-type": ["number"]}
     typed = {"key": text, "password": text, "odd": {}, "pid": number}
     assert json.loads(rules)["properties"] == shown | typed

@@ -5,6 +5,7 @@ from contextvars import copy_context
 
 import pytest
 
+from dag_parser.dynamic import DAG, Param
 from dag_parser.spec.errors import Argument
 from scheduler.actions.access.caller import CALLER
 from scheduler.errors import UserError
@@ -71,6 +72,19 @@ def test_a_masked_default_is_neither_shown_nor_sent(name, rules):
     field = context.run(field_for, rules, name)
     assert (field.text, sent(field, field.text)) == ("", NOTHING)
     assert field.placeholder == "Its default, which is not shown"
+
+
+def test_a_masked_choice_is_not_offered():
+    context = copy_context()
+    context.run(CALLER.set, Caller("key:ann", "operate"))
+    field = context.run(field_for, {"enum": ["postgres://ann:hunter2@db/shop", "local"]})
+    assert (field.choices, field.placeholder) == ([('"local"', "local")], "Not given")
+
+
+def test_a_default_that_json_would_change_is_not_sent():
+    params = {"ids": (1, 2), "names": {1: "a"}, "ruled": Param((1,), type="array"), "list": [1]}
+    fields = forms.fields(DAG("d", params=params).spec().params)
+    assert [sent(field, field.text) for field in fields] == [NOTHING, NOTHING, NOTHING, [1]]
 
 
 @pytest.mark.parametrize(
