@@ -11,6 +11,7 @@ from scheduler.actions import leader
 from scheduler.actions.access import sessions
 from scheduler.web.app import application
 from scheduler.web.pages.rendering import link
+from scheduler.web.pages.routes import prepare
 from tests.support.commands import until
 
 
@@ -44,7 +45,8 @@ def served(rig):
         with turn:
             step(now)
 
-    config = uvicorn.Config(application(rig.installation), log_config=None, ws="none")
+    prepare(app := application(rig.installation), rig.installation)  # as the listener does
+    config = uvicorn.Config(app, log_config=None, ws="none")
     server = uvicorn.Server(config)
     with (
         socket.create_server(("127.0.0.1", 0)) as listening,

@@ -29,8 +29,8 @@ from scheduler.web.pages.views.visit import Context, Dag, Run, Visit, VisitDep
 router = APIRouter()
 
 EVENTS, FAILURES = 10, 5  # how many of each a page shows
-# `why` loads every task of a run, so for a larger one the page offers the command instead.
-MAX_EXPLAINED_TASKS = 2_000
+# `why` loads every task and edge of a run, so for a larger one the page offers the command instead.
+MAX_EXPLAINED_TASKS, MAX_EXPLAINED_EDGES = 2_000, 30_000
 TASK_COLUMNS = s.tasks.c[
     "task_id", "map_index", "state", "try_number", "started_at", "ended_at", "error"
 ]
@@ -46,14 +46,17 @@ def version_and_statuses(
     return version, {id_: stored.get((run.id, id_)) or TaskStatus() for id_ in ids}
 
 
-def reasons_page(visit: Visit, run: RunRow, task_id: str | None, size: int) -> Page:
+def reasons_page(
+    visit: Visit, run: RunRow, version: dags.Version, task_id: str | None, size: int
+) -> Page:
     """Return what `dagbeat why` says of a run with `size` task instances, or of one task."""
-    if size <= MAX_EXPLAINED_TASKS:
+    edges = sum(len(task.upstream) for task in version.spec.tasks)
+    if size <= MAX_EXPLAINED_TASKS and edges <= MAX_EXPLAINED_EDGES:
         explained = why.explain(visit.installation, run.dag_id, run=run.run_id, task=task_id)
         return page_of(explained["reasons"], visit.page("reasons"), REASONS)
     narrower = ("--task", task_id) if task_id else ()
     remedy = command("why", run.dag_id, "--run", run.run_id, *narrower)
-    message = f"With {size:,} tasks, this run is too large to explain here."
+    message = f"With {size:,} tasks and {edges:,} edges, this run is too large to explain here."
     reason = {"code": "", "dag_id": run.dag_id, "message": message, "remedy": remedy}
     return page_of([reason], 1, REASONS)
 
@@ -87,7 +90,7 @@ def one_run(
     for status in statuses.values():
         counts.update(status.states or {TaskState.PENDING: 1})
     if not row.ended_at:
-        context["reasons"] = reasons_page(visit, row, None, counts.total())
+        context["reasons"] = reasons_page(visit, row, version, None, counts.total())
     logs = {n: LogReader(visit.installation, row, n, UNMAPPED, 1) for n in (CALLBACKS, TRIGGERS)}
     context["own_logs"] = [name for name, log in logs.items() if log.exists]
     return visit.show("run", **context, counts=counts, run=row, zone=zone_of(stored))

@@ -131,7 +131,7 @@ def one_task(
         context["asks"] = approvals.described(run_row.dag_id, run_row.run_id, task, index, prompt)
     if is_whole and status.state not in (TaskState.SUCCESS, TaskState.FAILED, TaskState.RUNNING):
         size = sum(each.instances or 1 for each in statuses.values())
-        context["reasons"] = reasons_page(visit, run_row, task, size)
+        context["reasons"] = reasons_page(visit, run_row, version, task, size)
     if shown:
         log = logs.LogReader(visit.installation, run_row, task, index, shown.try_number)
         context |= place.read(log)

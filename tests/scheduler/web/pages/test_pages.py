@@ -190,6 +190,14 @@ def test_many_tasks_and_instances_are_paged(rig, get):
     assert "61\N{EN DASH}70 of 70 tasks" in get("/dag/graph", dag="wide", page=2)
 
 
+def test_a_run_with_too_many_edges_is_not_explained(rig, get, monkeypatch):
+    rig.define('with DAG("d"): op("a") >> [op("b"), op("c")]')
+    rig.trigger()
+    assert "too large to explain" not in get("/run", dag="d", run="latest")
+    monkeypatch.setattr("scheduler.web.pages.views.run.MAX_EXPLAINED_EDGES", 1)
+    assert "3 tasks and 2 edges, this run is too large" in get("/run", dag="d", run="latest")
+
+
 def test_the_windows_of_a_log_add_up_to_all_of_it(rig):
     rig.define(DAILY)
     rig.trigger()
