@@ -4,7 +4,6 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.support.commands import PATIENCE
 from tests.support.pages import Pages, served
@@ -13,6 +12,8 @@ from tests.support.pages import Pages, served
 @pytest.fixture(scope="module")
 def browser():
     """Not for the session: Playwright's event loop would get in the way of other tests'."""
+    from playwright.sync_api import expect, sync_playwright  # `make test-lowest` has none
+
     if not (chromium := shutil.which("chromium")):
         assert not os.environ.get("REQUIRE_BROWSER"), "There is no `chromium` on the PATH."
         pytest.skip("THE PAGES WERE NOT TESTED IN A BROWSER: there is no `chromium` on the PATH")
