@@ -66,6 +66,12 @@ def new_link(
     return f"{url}/sign-in?token={token}"
 
 
+def is_invitation(installation: Installation, token: str) -> bool:
+    """Return whether this is the token of an unused link that one person made for another."""
+    link = _with_token(installation, token)
+    return link is not None and link.kind == "unused link" and link.name != link.invited_by
+
+
 def sign_in_by_link(installation: Installation, token: str) -> Cookie | None:
     """Use up a link and open its session. None means that the link is not valid."""
     link = _with_token(installation, token)

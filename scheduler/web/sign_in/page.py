@@ -15,9 +15,16 @@ def asked_for(request: Request) -> str:
 
 
 def show(
-    request: Request, status: int = 401, problem: str | None = None, then: str | None = None
+    request: Request,
+    status: int = 401,
+    problem: str | None = None,
+    then: str | None = None,
+    token: str | None = None,
 ) -> Response:
-    """Return the sign-in page, which leads on to `then`, or by default to the page asked for."""
+    """Return the sign-in page, which leads on to `then`, or by default to the page asked for.
+
+    With the `token` of a link, it has only a button that uses that link.
+    """
     path, settings = request.scope["path"], request.app.state.sign_in
     stands_in = not path.startswith("/sign-in")
     asked = f"{path}?{request.url.query}".removesuffix("?")
@@ -25,7 +32,7 @@ def show(
     # The provider sends people back to `base_url`, so their cookie has to be set there.
     provider = (settings.base_url or "") + link("/sign-in/sso", next=then)
     context = {"problem": problem, "then": then, "provider": settings.provider and provider}
-    response = render(request, "sign_in", context, status)
+    response = render(request, "sign_in", context | {"token": token}, status)
     if stands_in and "text/html" in request.headers.get("accept", ""):
         # A link that is opened from a terminal or a message knows nothing of this page.
         auth.set_cookie(request, response, "next", then, REMEMBER_SECONDS)

@@ -33,8 +33,12 @@ class Pasted(RequestModel):
 @router.get("")
 def by_link(request: Request, installation: InstallationDep, token: str = "") -> Response:
     """Sign in by a link, and redirect to take its token out of the address bar."""
+    # A chat program fetches a link for its preview, without the header of a browser that opens it.
+    token, is_opened = token.strip(), request.headers.get("sec-fetch-mode") == "navigate"
+    if not is_opened and sessions.is_invitation(installation, token):
+        return page.show(request, 200, token=token)
     response = RedirectResponse(page.asked_for(request), 303)
-    if cookie := sessions.sign_in_by_link(installation, token.strip()):
+    if cookie := sessions.sign_in_by_link(installation, token):
         return _signed_in(request, response, cookie)
     return response if request.state.caller else page.show(request, 401, token and _SPENT)
 

@@ -4,6 +4,7 @@ import re
 from contextlib import ExitStack
 from datetime import timedelta
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -48,7 +49,13 @@ def test_a_pasted_link_or_key_leads_to_the_page_asked_for_at_its_level(pages, ri
     assert visitor.goto(f"{pages.url}/sessions").status == 403
 
     # A second sign-in ends the first, so that Sign out leaves nothing.
-    visitor.goto(sessions.new_link(rig.installation, pages.url, "bob", "operate"))
+    invitation = sessions.new_link(rig.installation, pages.url, "bob", "operate")
+    preview = httpx.get(invitation, trust_env=False, timeout=60)  # which does not use it up
+    visitor.route(
+        invitation, lambda route: route.fulfill(body=preview.text, content_type="text/html")
+    )
+    visitor.goto(invitation)  # a browser on another machine gets the same page, without TLS
+    visitor.get_by_role("button", name="Sign in").click()
     expect_signed_in(visitor, "bob", "operate")
     visitor.get_by_role("button", name="Sign out").click()
     expect(visitor.locator("h1")).to_have_text("Sign in")
