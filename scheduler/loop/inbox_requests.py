@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from functools import partial
-from typing import assert_never, cast
+from typing import assert_never
 
 from scheduler.errors import UserError
 from scheduler.loop import ingest
@@ -25,6 +25,7 @@ from scheduler.rules.runs.gate import Firing, numbered_run_id
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store.access import audit
+from scheduler.store.db import schema
 from scheduler.store.leadership import inbox
 from scheduler.store.leadership.inbox import InboxRequest
 from scheduler.store.runs import dag_runs
@@ -45,7 +46,8 @@ def read_inbox(p: Pass) -> bool:
             if posted.request and posted.awaited:
                 p.faults.failed_requests.refuse_repeat(posted.request, p.now)
             value = _grant(p, posted)
-            _audit(p, posted, value)
+            if not isinstance(posted.request, requests.StartRun | requests.EmitEvent):
+                _audit(p, posted)  # those two may be repeats, which change nothing
             return Answer(value)
         except UserError as refusal:
             return Answer.refusing(refusal)
@@ -113,7 +115,10 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
         case requests.AnswerApproval():
             edits.answer_approval(p, request)
         case requests.EmitEvent():
-            return publishing.emit(p, request, posted.at)
+            event_id, is_new = publishing.emit(p, request, posted.at)
+            if is_new:
+                _audit(p, posted)
+            return event_id, is_new
         case requests.StartBackfill():
             for plan in request.plan.lanes:
                 head = _usable(p, plan.dag_id).stored.head
@@ -146,19 +151,16 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
     return None
 
 
-def _audit(p: Pass, posted: InboxRequest, answer: object) -> None:
-    """Record who asked for a request that has been granted."""
+def _audit(p: Pass, posted: InboxRequest, name: str = "") -> None:
+    """Record who asked for a request that has been granted, along with the pass's other writes."""
     if not (posted.by and (request := posted.request)):
         return
-    name = ""
-    if isinstance(request, requests.StartRun):
-        name = audit.run_name(p.conn, cast(int, answer))
-    elif isinstance(request, requests.RunRequest):
+    if isinstance(request, requests.RunRequest):
         name = audit.run_name(p.conn, request.run)
     elif isinstance(request, requests.CancelBackfill):
         name = audit.dag_of_backfill(p.conn, request.backfill_id)
     if entry := entry_for(request, name):
-        audit.record(p.conn, posted.at, posted.by, *entry)
+        p.changes.append(schema.audit, {"at": posted.at, "by": posted.by, **entry._asdict()})
 
 
 def _dag(p: Pass, dag_id: str) -> Dag:
@@ -186,4 +188,6 @@ def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int
         origin=request.origin,
         principal=request.identity or f"{ADMINISTRATOR}{request.by}",
     )
-    return starts.request_run(p, firing).id
+    run = starts.request_run(p, firing)
+    _audit(p, posted, run.run_id)
+    return run.id

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 
 from dag_parser.parsing.records import ParseRecord
 from dag_parser.spec.code import Pin
+from scheduler.rules.access.audit_entries import PRUNED_ACTIONS
 from scheduler.rules.backfills import Plan
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.rules.spans import Span, merged
@@ -116,6 +117,7 @@ def leftovers(before: datetime) -> dict[str, tuple[Table, Sequence[ColumnElement
         "calls": (s.calls, (s.calls.c.at < before,)),
         "backfills": (s.backfills, (s.backfills.c.ended_at < before,)),
         "log_pieces": (s.log_pieces, orphaned),
+        "audit": (s.audit, (s.audit.c.at < before, s.audit.c.action.in_(PRUNED_ACTIONS))),
     }
 
 

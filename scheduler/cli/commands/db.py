@@ -15,6 +15,7 @@ _NOUNS = {
     "calls": "webhook call",
     "backfills": "backfill",
     "log_pieces": "worker log piece",
+    "audit": "audit line",
     "versions": "DAG version",
 }
 

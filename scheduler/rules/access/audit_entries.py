@@ -68,11 +68,17 @@ def entry_for(request: requests.AnyRequest, stored_name: str = "") -> Entry | No
     return None
 
 
+_OF_RUNS = (
+    *("trigger", "cancel", "clear", "mark success", "mark failed", "mark skipped"),
+    *("backfill", "repair", "cancel backfill", "tap", "pulse"),
+)
+# Programs ask for these without end, so they are pruned like the runs and events that they made.
+PRUNED_ACTIONS = (*_OF_RUNS, "emit")
 # Those of a DAG's entries that anyone who may read it is shown.
 DAG_ACTIONS = (
-    *("pause", "unpause", "skip", "trigger", "cancel", "clear"),
-    *("mark success", "mark failed", "mark skipped", "backfill", "repair", "cancel backfill"),
+    *_OF_RUNS,
+    *("pause", "unpause", "skip"),
     *("disable trigger", "enable trigger", "save trigger", "remove trigger", "rotate token"),
-    *("set demand", "remove demand", "tap", "pulse", "sleep", "wake"),
+    *("set demand", "remove demand", "sleep", "wake"),
     *("set window", "remove window", "retry", "delete DAG", "delete run", "arm", "disarm"),
 )

@@ -598,7 +598,7 @@ grants = Table("grants", metadata, _key("principal"), _key("name"))
 secrets = Table("secrets", metadata, _key("name"), _required("value", Encrypted))
 armings = Table("armings", metadata, _key("dag_id"), _required("fingerprint"))
 
-# Who granted, armed or delivered what, and when. It is never pruned.
+# Who granted, armed or delivered what, and when. Only `PRUNED_ACTIONS` are ever pruned.
 audit = _numbered(
     "audit",
     _required("at", Instant),

@@ -14,7 +14,7 @@ from scheduler.store.db import schema
 from tests.scheduler.store.test_migrate import revert
 from tests.support import api
 
-OWN_PAGE = {"x-dagbeat-request": "1"}
+OWN_PAGE, OPENED = {"x-dagbeat-request": "1"}, {"sec-fetch-mode": "navigate"}
 # To the listener, an hour has passed since its parent started it.
 SLOW_START = """\
 import datetime, sys
@@ -28,8 +28,6 @@ if "scheduler.web" in sys.orig_argv:
 
     clock.datetime = Later
 """
-
-once = pytest.mark.parametrize("engine_name", ["sqlite"])
 
 
 @pytest.fixture
@@ -56,7 +54,8 @@ def test_a_person_has_the_rights_of_their_link_until_their_sessions_are_ended(si
     # A person who has a principal's name is not that principal.
     assert trigger("plain").json()["runs_as"] == "person:etl"
     assert "web --link --as NAME" in trigger("governed").json()["detail"]
-    client.get(link("--as", "Ann/B", "--level", "operate", "--acts-as", "etl").out.strip())
+    invitation = link("--as", "Ann/B", "--level", "operate", "--acts-as", "etl").out.strip()
+    client.get(invitation, headers=OPENED)
     assert trigger("governed").json()["runs_as"] == "etl"
 
     link("--as", "Ann/B")
@@ -77,6 +76,23 @@ def test_a_person_has_the_rights_of_their_link_until_their_sessions_are_ended(si
     assert len(dagbeat.json("principals", "history", "plain", "--all")) == 1
 
 
+def test_a_programs_requests_are_audited_once_and_pruned(site):
+    call, admin = site.key("operate"), site.key("admin")
+
+    def actions():
+        return [each["action"] for each in admin("GET", "/audit", all=True)["items"]]
+
+    before = actions()
+    call("POST", "/dags/daily/pause")
+    for _ in range(2):
+        call("POST", "/datasets/events", {"uri": "unread", "key": "once"})
+        call("POST", "/dags/plain/runs", {"idempotency_key": "once"})
+    assert admin("POST", "/prune", {"older_than": "1h"})["audit"] == 0
+    assert actions() == ["trigger", "emit", "pause", *before]
+    assert admin("POST", "/prune", {"older_than": "1ms"})["audit"] == 2
+    assert actions() == ["pause", *before]
+
+
 def test_links_and_browsers_of_format_0005_stay_valid(rig, tmp_path, monkeypatch):
     revert(rig.database, "0005", tmp_path, monkeypatch)
     made = {"level": "admin", "acts_as": "[]", "created_at": rig.clock.now(), "created_by": "ann"}
@@ -94,7 +110,6 @@ def test_links_and_browsers_of_format_0005_stay_valid(rig, tmp_path, monkeypatch
     assert sessions.of_browser(rig.installation, "browser:01") is None
 
 
-@once
 def test_a_slow_listener_has_the_right_time_and_links_find_its_port(site, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(SLOW_START)
     dagbeat = site.dagbeat
@@ -103,7 +118,7 @@ def test_a_slow_listener_has_the_right_time_and_links_find_its_port(site, tmp_pa
     url = re.search(r"http://[\d.:]+", web.output.err)[0]
     link = dagbeat.call("web", "--link", "--as", "ann").out.strip()
     assert link.startswith(f"{url}/")
-    httpx.get(link, trust_env=False, timeout=60)
+    httpx.get(link, headers=OPENED, trust_env=False, timeout=60)
     [began] = (s["created_at"] for s in dagbeat.json("sessions", "list") if s["name"] == "ann")
     assert timedelta(hours=1) < datetime.fromisoformat(began) - api.NOW < timedelta(minutes=65)
     web.signal(15).wait()

@@ -1,4 +1,4 @@
-"""The page of the audit log, which is never pruned and so is searched a stretch at a time."""
+"""The page of the audit log, which may be very long and so is searched a stretch at a time."""
 
 from bisect import bisect_right
 from datetime import UTC, datetime
