@@ -72,10 +72,13 @@ export async function refresh() {
   if (turn === latest) schedule(performance.now() - began);
 }
 
+const LONGEST_REST_MS = 5000; // or one slow answer, as during a restart, would freeze the page
+
 // A slow server is asked less often, and a hidden tab does not ask.
 function schedule(took = 0) {
   const wait = 1000 * one("main").dataset.live;
-  if (wait) timer = setTimeout(() => document.hidden || refresh(), Math.max(wait, 5 * took));
+  const rest = Math.min(5 * took, LONGEST_REST_MS);
+  if (wait) timer = setTimeout(() => document.hidden || refresh(), Math.max(wait, rest));
 }
 
 export function go(address) {

@@ -90,6 +90,15 @@ def test_a_log_is_searched_and_downloaded_and_a_clear_shows_the_new_try(pages, r
     pages.press("First error", "link")
     expect(page.locator("#no-error")).to_be_visible()
 
+    # An answer that takes a minute, as during a restart, does not freeze the log for longer still.
+    page.evaluate("""() => {
+        let now = 0;
+        performance.now = () => (now += 60_000);
+        window.setTimeout = (_, delay) => { window.rest = delay; };
+    }""")
+    pages.update()
+    assert page.evaluate("rest") == 5_000
+
 
 def test_a_task_shows_that_it_is_getting_slower_and_who_marked_it(pages, rig):
     rig.define('with DAG("d"): op()')
