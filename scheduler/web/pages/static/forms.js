@@ -97,7 +97,10 @@ async function act(form) {
   const dialog = form.closest("dialog");
   if (reply?.ok || reply?.status === 409) keys.delete(identity(form));
   if (!reply?.ok) {
-    if (reply?.status === 409) await load(form);
+    if (reply?.status === 409) {
+      dialog?.addEventListener("close", refresh, { once: true }); // an open one is not updated
+      await load(form);
+    }
     form.ariaBusy = null;
     return report(form, problemOf(form, reply));
   }

@@ -202,6 +202,10 @@ def test_a_pool_is_made_watched_resized_and_deleted(pages, rig):
     stored_values.set_pools(rig.installation, {"db/1": Described(6)})
     pages.press("Delete")
     expect(page.locator("dialog[open]")).to_contain_text("has been changed since you looked")
+    page.evaluate("() => { window.setTimeout = () => {}; }")  # so that no update comes by itself
+    pages.update()
+    page.keyboard.press("Escape")
+    expect(page.locator("#delete")).not_to_contain_text("since you looked")  # it is a new dialog
     pages.open("/pools")
     dialog = fill(pages, "Add a pool…", "Add", name="db/1", slots="1")
     expect(dialog).to_contain_text("There is a pool 'db/1' already.")
