@@ -225,7 +225,9 @@ def _without_display_fields(dag: ParsedDag, params: str | None) -> ParsedDag:
 
 def _without_docs(record: ParseRecord) -> ParseRecord:
     """Leave out the Markdown files that were read, as for a `doc_md` that names one."""
-    return replace(record, probes=tuple(p for p in record.probes if not p.path.endswith(".md")))
+    probes = tuple(probe for probe in record.probes if not probe.path.endswith(".md"))
+    pinned = {path: blob for path, blob in record.pinned.items() if not path.endswith(".md")}
+    return replace(record, probes=probes, pinned=pinned)
 
 
 def _define(
