@@ -176,11 +176,14 @@ class TaskGraph:
             )
         else:
             shown = fitted(name, 19) if box.kind == "task" else f"▸ {fitted(name, 17)}"
+            # A name that fills the box is held to its width, since fonts differ.
+            held = ' textLength="134" lengthAdjust="spacingAndGlyphs"' * (text_width(shown) > 17)
             inside = (
                 _rect("", 0, 0, width, graphs.HEIGHT, 6)
                 + _rect("chip", 9, 13, 18, 18, 4)
-                + f'<text class="glyph" x="18" y="26"></text><text x="35" y="19">{escape(shown)}'
-                f'</text><text class="note" x="35" y="34">{escape(fitted(note, 23))}</text>'
+                + f'<text class="glyph" x="18" y="26"></text><text x="35" y="19"{held}>'
+                f"{escape(shown)}</text>"
+                f'<text class="note" x="35" y="34">{escape(fitted(note, 23))}</text>'
             )
         return (
             f'<g class="node" data-kind="{box.kind}" data-name="{whole}" {own} role="button" '

@@ -183,7 +183,8 @@ class TaskGraph extends HTMLElement {
 
   get #fitting() {
     const { width, height } = this.#size;
-    return Math.min((this.#view.offsetWidth - 8) / width, (this.#view.offsetHeight - 8) / height, 1);
+    const scale = Math.min((this.#view.offsetWidth - 8) / width, (this.#view.offsetHeight - 8) / height, 1);
+    return Math.max(scale, 0.001); // also while the view has no room
   }
 
   #onScreen([x, y]) {

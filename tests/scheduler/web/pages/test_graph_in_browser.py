@@ -70,6 +70,10 @@ def test_a_graph_is_folded_lit_and_zoomed_and_stays_so_as_its_run_goes_on(pages,
     assert round(box(page, "check").bounding_box()["width"]) == round(zoomed["width"])
     pages.press("Fit")
     assert round(box(page, "check").bounding_box()["width"]) == round(fitted["width"])
+    zoom = (output := page.locator(".zoom output")).inner_text()
+    for width, shown in (("0", "1%"), ("", zoom)):  # it stays fitted through having no room
+        page.locator("#canvas").evaluate("(graph, width) => (graph.style.width = width)", width)
+        expect(output).to_have_text(shown)
 
     pages.press("Fold all", "link")
     expect(page.locator(".node")).to_have_count(4)
