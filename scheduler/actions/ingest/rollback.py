@@ -113,15 +113,24 @@ def _changes(old: dags.Version, new: dags.Version) -> list[Change]:
 
 
 def roll_back(
-    installation: Installation, dag: StoredDag, to: str | int | None, *, dry_run: bool = False
+    installation: Installation,
+    dag: StoredDag,
+    to: str | int | None,
+    *,
+    dry_run: bool = False,
+    is_typed: bool = False,
 ) -> RolledBack:
-    """Store an earlier version again as the newest. Its schedule counts as an edit made now."""
+    """Store an earlier version again as the newest. Its schedule counts as an edit made now.
+
+    A `to` that is one version's id and another's number is the id, as programs expect. If it
+    `is_typed` by a person, who has read numbers on the pages, it is refused.
+    """
     database, dag_id = installation.database, dag.head.dag_id
     with database.engine.connect() as conn, writing_catalog(conn):
         dag, now = dags.load(conn, [dag_id])[dag_id], installation.clock.now()
         dag_actions.require_live(dag)
         entries = versions.of(conn, dag_id)
-        target = _target(conn, dag, entries, to)
+        target = _target(conn, dag, entries, to, is_typed)
         loaded = dags.load_versions(conn, [dag.version_id, target.entry.id])
         current, earlier = loaded[dag.version_id], loaded[target.entry.id]
         _refuse_cycles(conn, earlier)
@@ -168,7 +177,7 @@ def _see(dag_id: str) -> str:
 
 
 def _target(
-    conn: Connection, dag: StoredDag, entries: list[Entry], to: str | int | None
+    conn: Connection, dag: StoredDag, entries: list[Entry], to: str | int | None, is_typed: bool
 ) -> _Target:
     dag_id = dag.head.dag_id
     if to is None:
@@ -189,18 +198,18 @@ def _target(
         if deploy.label == name and then:
             later = (each.at for each in made[index:] if each.snapshot != deploy.snapshot)
             return _Target(then[-1], deploy.snapshot, next(later, None))
-    if chosen := labelled or _numbered(entries, to):
+    if chosen := labelled or _numbered(entries, to, is_typed):
         return _Target(chosen[-1])
     hint = did_you_mean(name, {deploy.label for deploy in made if deploy.label} - {name})
     raise UserError(f"DAG {dag_id!r} has no version or label {name!r}.{hint} {_see(dag_id)}")
 
 
-def _numbered(entries: list[Entry], to: str | int) -> list[Entry]:
+def _numbered(entries: list[Entry], to: str | int, is_typed: bool) -> list[Entry]:
     """Return the version with this number or id. `#2` is a number; `id:2` and an int are ids."""
     typed = f"id:{to}" if isinstance(to, int) else to.strip().lower().removeprefix("v")
     by_id = [entry for entry in entries if typed.removeprefix("id:") == str(entry.id)]
     by_number = [entry for entry in entries if typed.removeprefix("#") == str(entry.number)]
-    if by_id and by_number and by_id != by_number:
+    if is_typed and by_id and by_number and by_id != by_number:
         raise UserError(
             f"{typed} is the number of one version, and the id of version {by_id[0].number}. "
             f"Write '#{typed}' for version {typed}, or id:{typed} for version {by_id[0].number}."

@@ -1,6 +1,7 @@
 """`dags versions` and `dags rollback`."""
 
 import shlex
+import sys
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,8 @@ def roll_back(dag_id: str, to: str | None, dry_run: bool, as_json: bool) -> None
 
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)
-        done = rollback.roll_back(installation, dag, to, dry_run=dry_run)
+        is_typed = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+        done = rollback.roll_back(installation, dag, to, dry_run=dry_run, is_typed=is_typed)
     if as_json:
         return output.show_json(done)
     label = f" ({done['label']})" if done["label"] else ""

@@ -329,10 +329,10 @@ def test_versions_count_within_their_dag_and_a_rollback_takes_an_id_or_a_number(
         deploy(rig, {"d.py": dag(schedule=schedule)})
     listed = rollback.listing(rig.installation, rig.dag())
     assert [(each["version"], each["number"]) for each in listed] == [(2, 1), (3, 2), (4, 3)]
-    for to, number in {"1": 1, "#2": 2, "id:2": 1, 2: 1}.items():
+    for to, number in {"1": 1, "#2": 2, "id:2": 1, 2: 1, "2": 1}.items():
         assert roll_back(rig, to, dry_run=True)["to_number"] == number
     with pytest.raises(UserError, match="Write '#2' for version 2, or id:2 for version 1"):
-        roll_back(rig, "2")
+        roll_back(rig, "2", is_typed=True)
 
 
 @pytest.mark.parametrize(("earlier", "stays"), [({}, True), ({"default": 2}, False)])
