@@ -1,6 +1,7 @@
 """Finds, for a list of runs, the task of each that failed first and what it last said."""
 
 import re
+import textwrap
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -47,6 +48,8 @@ def first_failures(
         first = firsts[run.id]
         log = LogReader(installation, run, first.task_id, first.map_index, first.try_number)
         tail = log.read(max(0, log.size - TAIL_BYTES), TAIL_BYTES)
+        if log.size > TAIL_BYTES:  # part of a URL would not be masked
+            tail = re.sub(rb"^\S*", b"", tail)
         errors[run.id] = with_last_line(errors[run.id], tail)
     return {
         run: Failure(
@@ -63,4 +66,10 @@ def first_failures(
 def with_last_line(error: str, tail: bytes) -> str:
     """Put before an error the last line that the end of the log has above it, if there is one."""
     printed = _COLOUR.sub("", tail.decode(errors="replace")).rsplit(error, 1)[0].strip()
-    return f"{printed.splitlines()[-1].strip()[:LINE_LENGTH]} ({error})" if printed else error
+    if not printed:
+        return error
+    # It is cut between words, since part of a URL would not be masked.
+    line = textwrap.shorten(
+        printed.splitlines()[-1], LINE_LENGTH, placeholder="…", break_on_hyphens=False
+    )
+    return f"{line} ({error})"

@@ -9,7 +9,7 @@ from scheduler.actions import why
 from scheduler.actions.access import keys
 from scheduler.actions.logs import LogReader
 from scheduler.rules.requests import Mark
-from scheduler.web.pages.views import run_list
+from scheduler.web.pages.views import run_failures, run_list
 
 DAGS = """
     for name, tags in [("d", ["finance"]), ("<i>e&f</i>", [])]:
@@ -99,6 +99,12 @@ def test_failed_runs_are_found_selected_and_cleared_as_previewed(pages, rig, mon
     pages.press("Cancel the runs")
     expect(page.locator("#cancel h3")).to_have_text(["Done: 2 runs"])
     assert rig.states() == ["failed", "cancelled", "cancelled", "success", "failed"]
+
+
+def test_a_long_last_line_is_not_cut_inside_a_url():
+    words = "x" * (run_failures.LINE_LENGTH - 24)
+    tail = f"{words} postgres://u:hunter2-and-more@db\n{EXITED}".encode()
+    assert run_failures.with_last_line(EXITED, tail) == f"{words}… ({EXITED})"
 
 
 def test_each_dialog_lists_what_it_touches_and_does_that_or_refuses(pages, rig):
