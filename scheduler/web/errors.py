@@ -28,12 +28,20 @@ _PROBLEMS_SHOWN = 5
 _UNROUTED = ("Not Found", "Method Not Allowed")
 
 
-class Json(JSONResponse):
+class UnmaskedJson(JSONResponse):
     """A JSON response in ASCII, since what users stored may hold half a surrogate pair."""
 
     def render(self, content: Any) -> bytes:
+        """Encode the content as compact JSON."""
+        return json.dumps(content, separators=(",", ":")).encode()
+
+
+class Json(UnmaskedJson):
+    """The API's usual response."""
+
+    def render(self, content: Any) -> bytes:
         """Encode the content as compact JSON. Below `admin`, mask the password of every URL."""
-        text = json.dumps(content, separators=(",", ":"))
+        text = super().render(content).decode()
         # A dataset's URI turns up in schedules, remedies and hints, and not only in its own field.
         if not ((caller := CALLER.get()) and caller.reaches("admin")):
             text = _LOGIN_OF_URL.sub(lambda login: redacted(login[0]), text)

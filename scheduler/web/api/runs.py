@@ -32,6 +32,7 @@ from scheduler.web.api.fields import (
     seconds,
 )
 from scheduler.web.api.paging import Page, Paged
+from scheduler.web.errors import UnmaskedJson
 
 router = APIRouter(tags=["runs"])
 
@@ -110,7 +111,8 @@ def delete_run(installation: InstallationDep, dag: Dag, run_id: PathSegment) -> 
     set_aside.delete_run(installation, dag, run_id)
 
 
-@router.get(RUN + "/tasks/{task_id}/log", dependencies=READ)
+# A log is masked as it is written. Its `text` must be the bytes that its offsets name.
+@router.get(RUN + "/tasks/{task_id}/log", dependencies=READ, response_class=UnmaskedJson)
 def read_log(
     installation: InstallationDep,
     dag: Dag,

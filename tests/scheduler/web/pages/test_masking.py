@@ -42,6 +42,7 @@ with DAG("deliver", writeback=True):
     HttpWriteback(task_id="send", url="https://u:hunter2target@crm.example/x", payload={})
 """
 URL = "postgres://u:hunter2{}@db/x".format
+LOG = "A log is masked as it is written: http://host:8080?to=a@example.com\n"
 OPEN = ("/api/", "/sign-in", "/healthz", "/metrics", "/webhook", "/hooks", "/static")
 FOR_ADMIN = {"/audit", "/sessions"}
 # Forms and scripts lead to these, and no link does.
@@ -68,7 +69,7 @@ def plant(rig):
     for run in rig.table("runs"):
         log = LogReader(rig.installation, rig.run_row(run.run_id, run.dag_id), "bad", -1, 1).path
         log.parent.mkdir(parents=True, exist_ok=True)
-        log.write_text("A log is masked as it is written.\n")
+        log.write_text(LOG)
     rig.edit(requests.Mark, state="failed", task_ids=("bad",), note=f"see {URL('note')}")
     rig.ask(requests.EmitEvent(URL("emitted"), '{"password": "hunter2outside"}', None))
     hook = next(row.id for row in rig.table("triggers") if row.kind == "webhook")
@@ -109,6 +110,7 @@ def test_no_page_shows_a_planted_secret(rig):
         app, "http://localhost", headers={"authorization": f"Bearer {token}"}
     ) as client:
         bodies = crawl(client)
+        assert client.get("/api/v1/dags/d/runs/latest/tasks/bad/log").json()["text"] == LOG
     leaks = {
         (urlsplit(address).path, leak)
         for address, body in bodies.items()
