@@ -1,9 +1,7 @@
 """Links, sessions and the audit of what people do, by command and over HTTP."""
 
-import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-import httpx
 import pytest
 from sqlalchemy import insert
 
@@ -15,19 +13,6 @@ from tests.scheduler.store.test_migrate import revert
 from tests.support import api
 
 OWN_PAGE, OPENED = {"x-dagbeat-request": "1"}, {"sec-fetch-mode": "navigate"}
-# To the listener, an hour has passed since its parent started it.
-SLOW_START = """\
-import datetime, sys
-
-if "scheduler.web" in sys.orig_argv:
-    from scheduler import clock
-
-    class Later(datetime.datetime):
-        def now(zone):
-            return datetime.datetime.now(zone) + datetime.timedelta(hours=1)
-
-    clock.datetime = Later
-"""
 
 
 @pytest.fixture
@@ -108,18 +93,3 @@ def test_links_and_browsers_of_format_0005_stay_valid(rig, tmp_path, monkeypatch
     assert sessions.of_browser(rig.installation, "browser:01") == ("01", ("ann", "admin", ()))
     rig.jump(timedelta(seconds=1))
     assert sessions.of_browser(rig.installation, "browser:01") is None
-
-
-def test_a_slow_listener_has_the_right_time_and_links_find_its_port(site, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(SLOW_START)
-    dagbeat = site.dagbeat
-    dagbeat.environment["PYTHONPATH"] = str(tmp_path)
-    web = dagbeat.start("web", "--port", "0").says("Sign in at")
-    url = re.search(r"http://[\d.:]+", web.output.err)[0]
-    link = dagbeat.call("web", "--link", "--as", "ann").out.strip()
-    assert link.startswith(f"{url}/")
-    httpx.get(link, headers=OPENED, trust_env=False, timeout=60)
-    [began] = (s["created_at"] for s in dagbeat.json("sessions", "list") if s["name"] == "ann")
-    assert timedelta(hours=1) < datetime.fromisoformat(began) - api.NOW < timedelta(minutes=65)
-    web.signal(15).wait()
-    assert dagbeat.call("web", "--link").out.startswith("http://127.0.0.1:8787/")

@@ -33,7 +33,7 @@ def test_pruned_ticks_count_as_done_and_gaps_stay_open(rig, pruned):
     rig.jump(timedelta(hours=1))
     assert (pruned(1), pruned(0.01, dry_run=True)["runs"]) == (dict.fromkeys(pruned(1), 0), 6)
     deleted = {kind: count for kind, count in pruned(0.01).items() if count}
-    assert deleted == {"runs": 6, "events": 6, "history": 6, "backfills": 2}
+    assert deleted == {"runs": 6, "events": 6, "history": 6, "backfills": 2, "audit": 2}
     assert [(row.first_tick.day, row.last_tick.day) for row in rig.table("pruned")] == [
         (1, 3),
         (5, 7),

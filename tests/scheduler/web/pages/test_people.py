@@ -12,6 +12,20 @@ from scheduler.actions.access import identity, keys, sessions
 from tests.support.commands import Dagbeat
 from tests.support.single_sign_on import CLIENT, PASSWORD, SECRET, free_port, provider, tls_proxy
 
+# To the listener, an hour has passed since its parent started it.
+SLOW_START = """\
+import datetime, sys
+
+if "scheduler.web" in sys.orig_argv:
+    from scheduler import clock
+
+    class Later(datetime.datetime):
+        def now(zone):
+            return datetime.datetime.now(zone) + datetime.timedelta(hours=1)
+
+    clock.datetime = Later
+"""
+
 
 @pytest.fixture
 def visitor(browser):
@@ -137,6 +151,25 @@ def test_single_sign_on_behind_a_tls_proxy(visitor, tmp_path, database_url):
             paste(visitor, link := dagbeat.call("web", "--link", "--as", "bob").out)
             expect_signed_in(visitor, "bob", "read")
             assert link.startswith(base) and "cannot be reached" in web.output.err
+
+
+def test_a_slow_listener_has_the_right_time_and_links_find_its_port(
+    visitor, tmp_path, database_url
+):
+    (tmp_path / "sitecustomize.py").write_text(SLOW_START)
+    with Dagbeat(tmp_path, database_url, now="2026-01-03T12:00:00Z") as dagbeat:
+        dagbeat.write({"d.py": "from dag_parser.dynamic import DAG\ndag = DAG('d', schedule=None)"})
+        dagbeat.call("ingest")
+        dagbeat.environment["PYTHONPATH"] = str(tmp_path)
+        web = dagbeat.start("web", "--port", "0").says("Sign in at")
+        link = dagbeat.call("web", "--link", "--as", "ann").out.strip()
+        assert link.startswith(re.search(r"http://[\d.:]+/", web.output.err)[0])
+        visitor.goto(link)
+        expect_signed_in(visitor, "ann", "read")
+        [ann] = (each for each in dagbeat.json("sessions", "list") if each["name"] == "ann")
+        assert ann["created_at"].startswith("2026-01-03T13:0")
+        web.signal(15).wait()
+        assert dagbeat.call("web", "--link").out.startswith("http://127.0.0.1:8787/")
 
 
 def test_what_a_person_does_is_under_their_name(pages, rig):
