@@ -98,9 +98,12 @@ class ListedDag(DagSummary):
     """A DAG, as lists show it."""
 
     last_run_state: Annotated[
-        str | None, Doc("Of its latest run until that has ended, and then `last_ended_state`.")
+        str | None,
+        Doc("Of its latest run until that has ended, and then of the run that ended last."),
     ]
-    last_ended_state: Annotated[str | None, Doc("Of the run that ended last: the DAG's health.")]
+    last_ended_state: Annotated[
+        str | None, Doc("The DAG's health: as its last run ended, but a cancel leaves it failed.")
+    ]
 
 
 class Param(Result):
@@ -188,12 +191,16 @@ def overview(installation: Installation, *, retired: bool) -> list[ListedDag]:
     with installation.database.read() as conn:
         stored, latest = dags.load(conn), dag_runs.latest_unfinished_states(conn)
         ended = health.last_ended_states(conn)
+        healths = ended | dict.fromkeys(conn.scalars(health.failed_dags()), "failed")
         summaries = _summaries(conn, stored, None, installation.clock.now())
     shown = (each for each in summaries if retired or not each["retired"])
     return [
-        {**each, "last_run_state": latest.get(each["dag_id"]) or last, "last_ended_state": last}
+        {
+            **each,
+            "last_run_state": latest.get(each["dag_id"]) or ended.get(each["dag_id"]),
+            "last_ended_state": healths.get(each["dag_id"]),
+        }
         for each in shown
-        for last in [ended.get(each["dag_id"])]
     ]
 
 

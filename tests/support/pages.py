@@ -46,7 +46,7 @@ def served(rig):
             step(now)
 
     prepare(app := application(rig.installation), rig.installation)  # as the listener does
-    config = uvicorn.Config(app, log_config=None, ws="none")
+    config = uvicorn.Config(app, log_config=None, ws="none", lifespan="off")
     server = uvicorn.Server(config)
     with (
         socket.create_server(("127.0.0.1", 0)) as listening,

@@ -1,12 +1,13 @@
 """Finds the run of each DAG that ended last, which says whether the DAG is healthy.
 
-The latest logical date does not say that, since a manual run may be dated far ahead.
+The latest logical date does not say that, since a manual run may be dated far ahead. A
+cancelled run mends nothing, so a DAG that has failed stays failed until a run succeeds.
 """
 
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, case, select
 
 from scheduler.rules.states import RunState
 from scheduler.store.db.batches import AnySelect, among
@@ -15,15 +16,21 @@ from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
 
-def _of_last_ended(column: ColumnElement[Any]) -> ColumnElement[Any]:
+def _of_last_ended(column: ColumnElement[Any], *where: ColumnElement[bool]) -> ColumnElement[Any]:
     """Select a column of that run, for each row of `dags`. Its index holds the id and the state."""
     own = select(column).where(runs.c.dag_id == dags.c.dag_id, runs.c.ended_at.is_not(None))
-    return own.order_by(runs.c.ended_at.desc(), runs.c.id.desc()).limit(1).scalar_subquery()
+    own = own.where(*where).order_by(runs.c.ended_at.desc(), runs.c.id.desc())
+    return own.limit(1).scalar_subquery()
+
+
+_NOT_CANCELLED = runs.c.state != RunState.CANCELLED
+_HAS_FAILED = _of_last_ended(runs.c.state, _NOT_CANCELLED) == RunState.FAILED
 
 
 def last_ended(conn: Connection, dag_ids: Collection[str]) -> dict[str, RunRow]:
-    """Return the run that ended last, for each of these DAGs that has one."""
-    query = select(_of_last_ended(runs.c.id)).select_from(dags)
+    """Return each of these DAGs' run that ended last, or its failed one before cancelled ones."""
+    failed = _of_last_ended(runs.c.id, _NOT_CANCELLED)
+    query = select(case((_HAS_FAILED, failed), else_=_of_last_ended(runs.c.id))).select_from(dags)
     ids = conn.scalars(query.where(among(conn, dags.c.dag_id, dag_ids))).all()
     return {run.dag_id: run for run in dag_runs.load_readable(conn, [*filter(None, ids)])}
 
@@ -41,6 +48,5 @@ def last_ended_states(conn: Connection) -> dict[str, str | None]:
 
 
 def failed_dags() -> AnySelect:
-    """Select the ids of the live DAGs whose run that ended last has failed."""
-    has_failed = _of_last_ended(runs.c.state) == RunState.FAILED
-    return select(dags.c.dag_id).where(dags.c.retired_at.is_(None), has_failed)
+    """Select the ids of the live DAGs whose last run to end has failed, cancelled ones aside."""
+    return select(dags.c.dag_id).where(dags.c.retired_at.is_(None), _HAS_FAILED)

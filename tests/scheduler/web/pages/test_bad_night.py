@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from scheduler.actions import why
 from scheduler.actions.access import keys
 from scheduler.actions.logs import LogReader
-from scheduler.rules.requests import Mark
+from scheduler.rules.requests import Cancel, Mark
 from scheduler.web.pages.views import run_failures, run_list
 
 DAGS = """
@@ -186,5 +186,11 @@ def test_health_follows_the_run_that_ended_last(pages, rig):
     metrics = page.request.get(f"{pages.url}/metrics").text()
     assert 'dagbeat_dags{state="last_run_failed"} 1.0' in metrics
     assert "failed" in [reason["code"] for reason in why.explain(rig.installation, "d")["reasons"]]
+    rig.step(timedelta(hours=1))
+    rig.edit(Cancel, rig.live("d").popitem()[1].run.run_id)
+    rig.end(state="interrupted")
+    expect(pages.open("/", state="failed").locator("#dag-d .flag")).to_have_text("failed")
+    [listed] = page.request.get(f"{pages.url}/api/v1/dags").json()["items"]
+    assert (listed["last_run_state"], listed["last_ended_state"]) == ("cancelled", "failed")
     rig.finish(timedelta(hours=1))
     expect(pages.open("/", state="failed").locator("#dags")).to_contain_text("No DAG matches")
