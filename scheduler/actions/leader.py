@@ -67,7 +67,7 @@ def ask_all(installation: Installation, requests: Sequence[AnyRequest]) -> list[
 
 def _answer_inbox(installation: Installation, lead: Leadership) -> None:
     """Lead for one pass. Tasks that other schedulers started go on, and results are recorded."""
-    from scheduler.actions import executors
+    from scheduler.actions.operations import executors
     from scheduler.executors.local.executor import LocalExecutor
     from scheduler.loop.engine import Engine
     from scheduler.loop.state import CommandScope
@@ -123,7 +123,7 @@ def _foreign_host(installation: Installation) -> str | None:
 
 def check_can_execute(installation: Installation, *, local: bool) -> None:
     """Refuse if no scheduler runs and this process could not, or should not, execute tasks."""
-    from scheduler.actions import executors
+    from scheduler.actions.operations import executors
 
     if scheduler_is_running(installation):
         return
@@ -146,11 +146,11 @@ def wait_or_execute(
     local: bool,
 ) -> None:
     """Wait for a run or a backfill, and execute it here whenever no scheduler leads."""
-    from scheduler.actions import executors
+    from scheduler.actions.operations import executors
     from scheduler.executors.local.executor import LocalExecutor
     from scheduler.loop.leadership.candidacy import candidate
     from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
-    from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby
+    from scheduler.loop.leadership.standby_relay import HANDOVER_SECONDS, Standby
     from scheduler.loop.leadership.term import LeaderTerm
     from scheduler.loop.leadership.watchdog import Watchdog
     from scheduler.loop.state import CommandScope

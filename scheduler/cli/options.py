@@ -150,7 +150,7 @@ def open_installation(to_ingest: Path | None = None) -> AbstractContextManager["
     from scheduler.actions.installation import connect
 
     if (chosen := settings()).executor == "celery":
-        from scheduler.actions.executors import connect_for_celery
+        from scheduler.actions.operations.executors import connect_for_celery
 
         return connect_for_celery(chosen, to_ingest=to_ingest)
     return connect(chosen, to_ingest=to_ingest)

@@ -17,11 +17,11 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy.exc import DBAPIError
 
-from scheduler.actions import metrics
 from scheduler.actions.access import sessions
 from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.installation import Installation
 from scheduler.actions.leader import ListenerStatus
+from scheduler.actions.operations import metrics
 from scheduler.errors import UserError
 from scheduler.loop.leadership.shutdown import ShutdownSignals
 from scheduler.loop.triggers.webhook import SHORTEST_OUTAGE

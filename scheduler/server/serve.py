@@ -8,18 +8,18 @@ from pathlib import Path
 from time import monotonic
 
 from dag_parser import interpreter
-from scheduler.actions import executors
 from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import IngestReport, ingest, is_deployed, stored_interpreter
 from scheduler.actions.ingest.report_text import listed, log_report
 from scheduler.actions.installation import Installation
+from scheduler.actions.operations import executors
 from scheduler.errors import UserError
 from scheduler.executors.local.executor import LocalExecutor
 from scheduler.executors.supervisor.protocol import HOST
 from scheduler.explain import explainer
 from scheduler.loop.leadership.candidacy import candidate
 from scheduler.loop.leadership.shutdown import ExitReason, ShutdownSignals
-from scheduler.loop.leadership.standby import HANDOVER_SECONDS, Standby, keep_alive
+from scheduler.loop.leadership.standby_relay import HANDOVER_SECONDS, Standby, keep_alive
 from scheduler.loop.leadership.term import RETRY_SECONDS, LeaderTerm
 from scheduler.loop.leadership.watchdog import Watchdog
 from scheduler.rules.access.single_sign_on import SignInSettings, SingleSignOn

@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from scheduler.actions import metrics
+from scheduler.actions.operations import metrics
 from scheduler.rules.histogram import BOUNDS, Histogram
 from scheduler.rules.intervals.staleness import IntervalState
 from scheduler.rules.states import TASK_FINISHED, Outcome, RunState, TaskState

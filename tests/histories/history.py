@@ -20,22 +20,13 @@ from dag_parser.spec import task_requests
 from dag_parser.spec.attempt import EmittedEvent, Result, Wait, WaitEvent, WaitMemo, json_text
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.triggers import PollResult
-from scheduler.actions import (
-    backfills,
-    dags,
-    datasets,
-    leader,
-    maintenance,
-    repair,
-    runs,
-    stored_values,
-    why,
-)
+from scheduler.actions import backfills, dags, datasets, leader, repair, runs, stored_values, why
 from scheduler.actions.access import identity, writebacks
 from scheduler.actions.access.caller import as_local_user
 from scheduler.actions.ingest import pipeline
 from scheduler.actions.installation import Installation
 from scheduler.actions.intervals import TypedRange
+from scheduler.actions.operations import maintenance
 from scheduler.errors import UserError
 from scheduler.executors.embedded import EmbeddedExecutor
 from scheduler.explain import explainer

@@ -33,7 +33,7 @@ from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.task import NestedItem
 from scheduler.actions.installation import Installation
 from scheduler.actions.leader import ListenerStatus
-from scheduler.actions.metrics import Counters
+from scheduler.actions.operations.metrics import Counters
 from scheduler.cli import main
 from scheduler.clock import Clock
 from scheduler.executors.celery.messages import Payload, RemoteRequest

@@ -231,7 +231,8 @@ def list_(dag_id: str | None, as_json: bool) -> None:
 @options.as_json
 def cancel(backfill_id: int, no_teardown: bool, as_json: bool) -> None:
     """Cancel a backfill and its unfinished runs."""
-    from scheduler.actions import backfills, leader, set_aside
+    from scheduler.actions import backfills, leader
+    from scheduler.actions.operations import set_aside
 
     with options.open_installation() as installation:
         teardown = not no_teardown

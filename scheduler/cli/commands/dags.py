@@ -162,7 +162,8 @@ def skip(dag_id: str, through: str, as_json: bool) -> None:
 @options.as_json
 def retry(dag_id: str, reset: bool, as_json: bool) -> None:
     """Take up again what is set aside of a DAG. Exit 1 if any of it fails again at once."""
-    from scheduler.actions import dags, set_aside
+    from scheduler.actions import dags
+    from scheduler.actions.operations import set_aside
 
     with options.open_installation() as installation:
         done = set_aside.retry(installation, dags.require(installation, dag_id), reset=reset)
@@ -178,7 +179,8 @@ def retry(dag_id: str, reset: bool, as_json: bool) -> None:
 @options.as_json
 def delete(dag_id: str, as_json: bool) -> None:
     """Delete a DAG that is retired or set aside, with its runs, logs and history."""
-    from scheduler.actions import dags, set_aside
+    from scheduler.actions import dags
+    from scheduler.actions.operations import set_aside
 
     with options.open_installation() as installation:
         set_aside.delete_dag(installation, dag := dags.require(installation, dag_id))

@@ -79,7 +79,7 @@ def emit(uri: str, extra: str | None, key: str | None, as_json: bool, **span: st
 @options.as_json
 def delete_event(event_id: int, as_json: bool) -> None:
     """Delete an event, also where it waits for a consumer."""
-    from scheduler.actions import set_aside
+    from scheduler.actions.operations import set_aside
 
     with options.open_installation() as installation:
         set_aside.require_event(installation, event_id)

@@ -50,7 +50,7 @@ def prune(older_than: float, dry_run: bool, as_json: bool) -> None:
 
     Their ticks still count as done. It works in batches, beside a running scheduler.
     """
-    from scheduler.actions import maintenance
+    from scheduler.actions.operations import maintenance
 
     with options.open_installation() as installation:
         counts = maintenance.prune(installation, timedelta(seconds=older_than), dry_run=dry_run)
@@ -71,7 +71,7 @@ def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
 
     Correct the clock first. It works beside a running scheduler.
     """
-    from scheduler.actions import maintenance
+    from scheduler.actions.operations import maintenance
 
     with options.open_installation() as installation:
         dags = maintenance.rewind(installation, rerun=rerun, dry_run=dry_run)

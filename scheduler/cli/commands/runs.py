@@ -68,7 +68,8 @@ def show(dag_id: str, name: str, as_json: bool) -> None:
 @options.as_json
 def delete(dag_id: str, run_id: str, as_json: bool) -> None:
     """Delete a run and its logs, in any state. Its running tasks are killed, with no teardown."""
-    from scheduler.actions import dags, set_aside
+    from scheduler.actions import dags
+    from scheduler.actions.operations import set_aside
 
     with options.open_installation() as installation:
         dag = dags.require(installation, dag_id)

@@ -134,7 +134,7 @@ _switch_command("disable", False, "Turn a trigger off. Firings that it has accep
 @options.as_json
 def remove(trigger_id: str, as_json: bool) -> None:
     """Remove an added trigger, and cancel its runs that have yet to begin."""
-    from scheduler.actions import set_aside
+    from scheduler.actions.operations import set_aside
     from scheduler.actions.triggers import manage
 
     with options.open_installation() as installation:

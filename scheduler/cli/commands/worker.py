@@ -47,8 +47,8 @@ def worker(
 
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them.
     """
-    from scheduler.actions.executors import connect_for_celery
-    from scheduler.actions.worker import run_worker
+    from scheduler.actions.operations.executors import connect_for_celery
+    from scheduler.actions.operations.worker import run_worker
 
     options.refuse_without_effect("on a worker, which has no state and no clock", "home", "now")
     output.REMARKS.setFormatter(log_formatters.formatter(log_format))

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, cast
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from scheduler.actions import backfills, set_aside
+from scheduler.actions import backfills
 from scheduler.actions.dags import Dates
 from scheduler.actions.installation import Installation
+from scheduler.actions.operations import set_aside
 from scheduler.actions.results import Doc, Masked, Remarks, from_attributes, with_remarks
 from scheduler.rules.backfills import Options, Plan, Reprocess
 from scheduler.store.ingest.dags import StoredDag

@@ -7,9 +7,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
 
-from scheduler.actions import dags, set_aside, user_input
+from scheduler.actions import dags, user_input
 from scheduler.actions import simulate as simulation
 from scheduler.actions.ingest import rollback
+from scheduler.actions.operations import set_aside
 from scheduler.actions.results import from_attributes, masked
 from scheduler.actions.why import Why, explain
 from scheduler.errors import UserError

@@ -7,7 +7,8 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from scheduler.actions import datasets, set_aside
+from scheduler.actions import datasets
+from scheduler.actions.operations import set_aside
 from scheduler.web.api.dependencies import OPERATE, READ, InstallationDep, or_not_found
 from scheduler.web.api.fields import RequestModel, RowId, Text, Time
 from scheduler.web.api.paging import Page, Paged

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
-from scheduler.actions import logs, runs, set_aside
-from scheduler.actions.maintenance import prune
+from scheduler.actions import logs, runs
+from scheduler.actions.operations import set_aside
+from scheduler.actions.operations.maintenance import prune
 from scheduler.rules.states import RunState, RunType
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.api.dependencies import (

@@ -12,7 +12,7 @@ from pydantic import Field, create_model
 from dag_parser.sdk.triggers import class_of
 from dag_parser.spec.trigger_base import TriggerSpec, declared_options
 from dag_parser.spec.triggers import ADDABLE_KINDS
-from scheduler.actions import set_aside
+from scheduler.actions.operations import set_aside
 from scheduler.actions.runs import Firing
 from scheduler.actions.triggers import manage
 from scheduler.actions.triggers.dry_run import DryRun, dry_run

@@ -11,7 +11,7 @@ from dag_parser.spec.task import TaskSpec, shared_depth
 from scheduler.store.db.batches import AnyRow
 from scheduler.web.pages.filters import GLYPHS, when
 from scheduler.web.pages.outline import groups_of, short_name
-from scheduler.web.pages.views.task_status import TaskStatus
+from scheduler.web.pages.views.tasks.task_status import TaskStatus
 
 
 class Column(NamedTuple):

@@ -11,24 +11,22 @@ from scheduler.actions.installation import Installation
 from scheduler.web.api.dependencies import READ
 from scheduler.web.errors import DATABASE_AWAY
 from scheduler.web.pages.rendering import compile_templates
-from scheduler.web.pages.views import (
+from scheduler.web.pages.views import datasets, upcoming
+from scheduler.web.pages.views.cache import PageCache
+from scheduler.web.pages.views.dags import (
     backfills,
     calendar,
     dag,
-    datasets,
     dialogs,
     files,
     graph,
     grid,
     overview,
     repair,
-    run,
-    run_list,
-    task,
-    upcoming,
 )
-from scheduler.web.pages.views.cache import PageCache
 from scheduler.web.pages.views.manage import audit, pools, sessions, values
+from scheduler.web.pages.views.runs import run, run_list
+from scheduler.web.pages.views.tasks import task
 
 
 def mount(app: FastAPI, installation: Installation) -> None:

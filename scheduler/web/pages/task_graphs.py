@@ -17,7 +17,7 @@ from scheduler.rules.reasons import counted
 from scheduler.web.pages import graphs
 from scheduler.web.pages.filters import GLYPHS, fitted, text_width
 from scheduler.web.pages.outline import Outline, groups_of, short_name
-from scheduler.web.pages.views.task_status import TaskStatus
+from scheduler.web.pages.views.tasks.task_status import TaskStatus
 
 MAX_BOXES, MAX_LINES = 3_000, 12_000  # past either, only a part is drawn
 PART = 150  # the tasks of such a part

@@ -9,8 +9,9 @@ from sqlalchemy import event
 
 from dag_parser.spec import task_requests
 from dag_parser.spec.attempt import EmittedEvent, Result, Wait
-from scheduler.actions import leader, maintenance
+from scheduler.actions import leader
 from scheduler.actions.access import identity, writebacks
+from scheduler.actions.operations import maintenance
 from scheduler.actions.triggers.dry_run import dry_run
 from scheduler.executors.supervisor.protocol import Requested
 from scheduler.loop import budget

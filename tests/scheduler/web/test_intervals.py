@@ -10,8 +10,9 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from dag_parser.spec.attempt import EmittedEvent
-from scheduler.actions import leader, metrics
+from scheduler.actions import leader
 from scheduler.actions.access import keys
+from scheduler.actions.operations import metrics
 from scheduler.web.app import application
 from tests.support.rig import Rig
 

@@ -10,9 +10,9 @@ from scheduler.store import intervals
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import catalog
 from scheduler.store.ingest.tags import dags_by_tag
+from scheduler.web.pages.views.dags.search import SearchIndex
 from scheduler.web.pages.views.dataset_graph import DatasetGraph, dataset_triggers
 from scheduler.web.pages.views.recent import Recent
-from scheduler.web.pages.views.search import SearchIndex
 
 T = TypeVar("T")
 

@@ -13,11 +13,11 @@ from scheduler.explain import StoredState, producers
 from scheduler.store.db import schema as s
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import strips
-from scheduler.web.pages.views.dag import REASONS
+from scheduler.web.pages.views.dags.dag import REASONS
+from scheduler.web.pages.views.dags.overview import listed
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.dataset_graph import DatasetGraph
-from scheduler.web.pages.views.overview import listed
 from scheduler.web.pages.views.paging import page_of, query_page
-from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import Context, VisitDep
 
 router = APIRouter()

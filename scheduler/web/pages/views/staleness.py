@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from scheduler.actions.intervals import run_id_of
-from scheduler.actions.metrics import WINDOW
+from scheduler.actions.operations.metrics import WINDOW
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.intervals.repair_plan import Interval
 from scheduler.rules.intervals.staleness import IntervalState

@@ -13,7 +13,7 @@ from scheduler.store.db import schema as s
 from scheduler.store.db import span_index, tolerant_reads
 from scheduler.store.db.batches import AnyRow
 from scheduler.web.pages.views import staleness
-from scheduler.web.pages.views.overview import NEWEST_FIRST
+from scheduler.web.pages.views.dags.overview import NEWEST_FIRST
 from scheduler.web.pages.views.staleness import ShownInterval, Stale
 
 CELLS = 48  # of one strip

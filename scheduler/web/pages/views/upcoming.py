@@ -15,9 +15,9 @@ from scheduler.store.db import schema as s
 from scheduler.store.leadership import inbox
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views.cache import dags_stamp
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.forecast import COMMAND, DayForecast
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import VisitDep
 
 log = logging.getLogger("dagbeat")

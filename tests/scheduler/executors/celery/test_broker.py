@@ -12,7 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from scheduler.actions.executors import for_kombu
+from scheduler.actions.operations.executors import for_kombu
 from scheduler.errors import UserError
 from scheduler.executors.celery import broker
 from scheduler.executors.celery.broker import Sender

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from scheduler.actions import backfills, maintenance, repair, why
+from scheduler.actions import backfills, repair, why
+from scheduler.actions.operations import maintenance
 from scheduler.errors import UserError
 from scheduler.rules.requests import CancelBackfill, Clear, Mark, Prune
 from tests.support.rig import at, short

@@ -8,7 +8,7 @@ import pytest
 from scheduler.actions import runs as run_actions
 from scheduler.actions import stored_values
 from scheduler.actions.ingest.pipeline import ingest
-from scheduler.actions.maintenance import prune
+from scheduler.actions.operations.maintenance import prune
 from scheduler.actions.why import explain
 from scheduler.errors import UserError
 from scheduler.loop.state import CommandScope

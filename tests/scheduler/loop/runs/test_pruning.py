@@ -2,7 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from scheduler.actions import leader, maintenance
+from scheduler.actions import leader
+from scheduler.actions.operations import maintenance
 from scheduler.executors.log_paths import run_folder
 from scheduler.rules.requests import Clear
 

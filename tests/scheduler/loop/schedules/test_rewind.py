@@ -6,8 +6,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from dag_parser.spec.attempt import Wait, WaitMemo, json_text
-from scheduler.actions import maintenance, why
+from scheduler.actions import why
 from scheduler.actions.access import keys
+from scheduler.actions.operations import maintenance
 from scheduler.errors import UserError
 from scheduler.rules import requests
 from scheduler.rules.reasons import Code

@@ -9,7 +9,7 @@ from scheduler.actions import why
 from scheduler.actions.access import keys
 from scheduler.actions.logs import LogReader
 from scheduler.rules.requests import Cancel, Mark
-from scheduler.web.pages.views import run_failures, run_list
+from scheduler.web.pages.views.runs import run_failures, run_list
 
 DAGS = """
     for name, tags in [("d", ["finance"]), ("<i>e&f</i>", [])]:

@@ -12,7 +12,7 @@ from scheduler.web.pages import graphs, grids
 from scheduler.web.pages.outline import Outline
 from scheduler.web.pages.task_graphs import Box, Joint, Lit, TaskGraph, folded_groups, token_of
 from scheduler.web.pages.views.recent import Recent
-from scheduler.web.pages.views.task_status import TaskStatus
+from scheduler.web.pages.views.tasks.task_status import TaskStatus
 
 
 def task(task_id, upstream="", groups="", **labels):

@@ -16,7 +16,7 @@ from scheduler.actions.logs import LogReader
 from scheduler.web.app import application
 from scheduler.web.pages import filters
 from scheduler.web.pages.rendering import link
-from scheduler.web.pages.views import log_window
+from scheduler.web.pages.views.tasks import log_window
 from tests.support.commands import until
 from tests.support.rig import HEADER, Rig
 
@@ -194,7 +194,7 @@ def test_a_run_with_too_many_edges_is_not_explained(rig, get, monkeypatch):
     rig.define('with DAG("d"): op("a") >> [op("b"), op("c")]')
     rig.trigger()
     assert "too large to explain" not in get("/run", dag="d", run="latest")
-    monkeypatch.setattr("scheduler.web.pages.views.run.MAX_EXPLAINED_EDGES", 1)
+    monkeypatch.setattr("scheduler.web.pages.views.runs.run.MAX_EXPLAINED_EDGES", 1)
     assert "3 tasks and 2 edges, this run is too large" in get("/run", dag="d", run="latest")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from dag_parser.spec.limits import MAX_DOC_LENGTH
 from scheduler.web.pages import markdown
-from scheduler.web.pages.views import log_search, log_window, task_history
+from scheduler.web.pages.views.tasks import log_search, log_window, task_history
 from tests.support.sdk import load
 
 

@@ -15,8 +15,8 @@ from scheduler.store.tasks import pools
 from scheduler.store.tasks.pools import PoolUsers
 from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import Text
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import Page, page_of
-from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import VisitDep
 
 router = APIRouter()

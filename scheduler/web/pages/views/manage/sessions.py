@@ -5,8 +5,8 @@ from fastapi import APIRouter, Response
 from scheduler.actions.access import sessions
 from scheduler.web.api.dependencies import ADMIN
 from scheduler.web.api.fields import Text
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import VisitDep
 
 router = APIRouter()

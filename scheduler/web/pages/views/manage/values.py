@@ -12,8 +12,8 @@ from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import Text
 from scheduler.web.api.stored_values import for_caller
 from scheduler.web.errors import message_of
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import Visit, VisitDep
 
 router = APIRouter()

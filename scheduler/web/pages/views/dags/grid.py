@@ -12,11 +12,11 @@ from scheduler.store.runs import dag_runs
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.outline import in_groups
 from scheduler.web.pages.views import staleness
-from scheduler.web.pages.views.dag import heading, midnight
-from scheduler.web.pages.views.graph import outline_of, stored_outline
-from scheduler.web.pages.views.overview import NEWEST_FIRST
+from scheduler.web.pages.views.dags.dag import heading, midnight
+from scheduler.web.pages.views.dags.graph import outline_of, stored_outline
+from scheduler.web.pages.views.dags.overview import NEWEST_FIRST
 from scheduler.web.pages.views.paging import query_page
-from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
+from scheduler.web.pages.views.tasks.task_status import TaskStatus, load_statuses, task_page
 from scheduler.web.pages.views.visit import Dag, Day, VisitDep
 
 router = APIRouter()

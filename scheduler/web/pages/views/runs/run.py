@@ -18,12 +18,13 @@ from scheduler.store.db.batches import AnyRow, AnySelect
 from scheduler.store.ingest import dags
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.web.pages import gantt
-from scheduler.web.pages.views import people, staleness
-from scheduler.web.pages.views.dag import REASONS
-from scheduler.web.pages.views.graph import ChoiceDep, graph_context, outline_of
+from scheduler.web.pages.views import staleness
+from scheduler.web.pages.views.dags import people
+from scheduler.web.pages.views.dags.dag import REASONS
+from scheduler.web.pages.views.dags.graph import ChoiceDep, graph_context, outline_of
 from scheduler.web.pages.views.paging import Page, page_of, query_page
-from scheduler.web.pages.views.task_status import TaskStatus, load_statuses, task_page
-from scheduler.web.pages.views.timeline import load_lanes
+from scheduler.web.pages.views.runs.timeline import load_lanes
+from scheduler.web.pages.views.tasks.task_status import TaskStatus, load_statuses, task_page
 from scheduler.web.pages.views.visit import Context, Dag, Run, Visit, VisitDep
 
 router = APIRouter()

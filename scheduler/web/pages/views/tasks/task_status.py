@@ -11,8 +11,8 @@ from dag_parser.spec.task import TaskSpec
 from scheduler.rules.states import TASK_FINISHED, TaskState
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import among
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import Page, page_of
-from scheduler.web.pages.views.search import matches
 
 TASKS = 60
 

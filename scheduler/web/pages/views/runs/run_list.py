@@ -20,9 +20,9 @@ from scheduler.store.db.batches import AnyRow, AnySelect, among
 from scheduler.store.ingest import dags
 from scheduler.store.runs.dag_runs import RunFilter
 from scheduler.web.api.fields import Text
-from scheduler.web.pages.views.overview import TAGS
+from scheduler.web.pages.views.dags.overview import TAGS
 from scheduler.web.pages.views.paging import Page, page_of
-from scheduler.web.pages.views.run_failures import Failure, first_failures
+from scheduler.web.pages.views.runs.run_failures import Failure, first_failures
 from scheduler.web.pages.views.visit import VisitDep
 
 router = APIRouter()

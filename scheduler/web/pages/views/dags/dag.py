@@ -15,8 +15,9 @@ from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.web.api.fields import Text
 from scheduler.web.pages import markdown
-from scheduler.web.pages.views import people, staleness
-from scheduler.web.pages.views.overview import summaries
+from scheduler.web.pages.views import staleness
+from scheduler.web.pages.views.dags import people
+from scheduler.web.pages.views.dags.overview import summaries
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.visit import Context, Dag, Number, Visit, VisitDep
 

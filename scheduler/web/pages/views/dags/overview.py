@@ -26,8 +26,8 @@ from scheduler.store.ingest import dags
 from scheduler.store.runs import health
 from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import staleness
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.search import matches
 from scheduler.web.pages.views.visit import Context, Visit, VisitDep
 
 router = APIRouter()

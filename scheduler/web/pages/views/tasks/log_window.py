@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from scheduler.actions.logs import LogReader
-from scheduler.web.pages.views.log_search import TERMINAL_CODES
+from scheduler.web.pages.views.tasks.log_search import TERMINAL_CODES
 
 BYTES = 2**16
 _LONGEST_LINE = 2**12  # a longer one may be split between windows

@@ -23,7 +23,7 @@ from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import Count, RowId, Text
 from scheduler.web.errors import form_message_of
 from scheduler.web.pages.forms import labelled
-from scheduler.web.pages.views.dag import heading
+from scheduler.web.pages.views.dags.dag import heading
 from scheduler.web.pages.views.paging import query_page
 from scheduler.web.pages.views.visit import Context, Dag, VisitDep
 

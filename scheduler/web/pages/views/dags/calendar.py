@@ -19,8 +19,8 @@ from scheduler.rules.states import RunState, RunType
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow
 from scheduler.web.pages.views import staleness
-from scheduler.web.pages.views.calendar_ticks import MAX_RANGES, TicksWithoutRuns
-from scheduler.web.pages.views.dag import heading, midnight
+from scheduler.web.pages.views.dags.calendar_ticks import MAX_RANGES, TicksWithoutRuns
+from scheduler.web.pages.views.dags.dag import heading, midnight
 from scheduler.web.pages.views.paging import page_of
 from scheduler.web.pages.views.visit import Dag, Day, VisitDep
 

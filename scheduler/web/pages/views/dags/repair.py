@@ -13,7 +13,7 @@ from scheduler.web.api.fields import RowId, Text
 from scheduler.web.api.repairs import fingerprint_of, require_repair
 from scheduler.web.errors import form_message_of
 from scheduler.web.pages.forms import labelled
-from scheduler.web.pages.views.dag import heading
+from scheduler.web.pages.views.dags.dag import heading
 from scheduler.web.pages.views.paging import page_of
 from scheduler.web.pages.views.visit import Dag, VisitDep
 

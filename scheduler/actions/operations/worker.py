@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dag_parser import interpreter
-from scheduler.actions.executors import CeleryInstallation
+from scheduler.actions.operations.executors import CeleryInstallation
 from scheduler.errors import UserError
 from scheduler.executors.supervisor.children import Timeouts
 from scheduler.executors.supervisor.protocol import HOST

@@ -25,9 +25,10 @@ from scheduler.store.tasks.task_instances import AttemptRow
 from scheduler.web.api.dependencies import or_not_found
 from scheduler.web.api.fields import MAX_COUNT, Count, Text
 from scheduler.web.pages import filters, markdown
-from scheduler.web.pages.views import log_search, log_window, staleness, task_history
+from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.paging import page_of, query_page
-from scheduler.web.pages.views.run import TASK_COLUMNS, reasons_page, version_and_statuses
+from scheduler.web.pages.views.runs.run import TASK_COLUMNS, reasons_page, version_and_statuses
+from scheduler.web.pages.views.tasks import log_search, log_window, task_history
 from scheduler.web.pages.views.visit import Context, Dag, Number, Run, VisitDep
 
 router = APIRouter()

@@ -15,10 +15,10 @@ from scheduler.web.pages import task_graphs
 from scheduler.web.pages.outline import Outline, groups_of
 from scheduler.web.pages.rendering import link
 from scheduler.web.pages.task_graphs import Lit, TaskGraph, folded_groups, token_of
-from scheduler.web.pages.views.dag import heading
+from scheduler.web.pages.views.dags.dag import heading
+from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.search import matches
-from scheduler.web.pages.views.task_status import TaskStatus, task_page
+from scheduler.web.pages.views.tasks.task_status import TaskStatus, task_page
 from scheduler.web.pages.views.visit import Context, Dag, Number, Visit, VisitDep
 
 router = APIRouter()

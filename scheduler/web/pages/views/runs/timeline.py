@@ -13,7 +13,7 @@ from scheduler.store.db import schema as s
 from scheduler.store.db.batches import among
 from scheduler.store.tasks.task_instances import AttemptRow
 from scheduler.web.pages import gantt
-from scheduler.web.pages.views.task_status import TaskStatus
+from scheduler.web.pages.views.tasks.task_status import TaskStatus
 
 TRIES = 10  # the latest of each instance are drawn
 INSTANCES = 8  # a mapped task with no more than these has a lane for each

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from scheduler.store.db import schema as s
 from scheduler.store.ingest import dags
 from scheduler.web.api.fields import Text
-from scheduler.web.pages.views.dag import LINES, lines_of
+from scheduler.web.pages.views.dags.dag import LINES, lines_of
 from scheduler.web.pages.views.paging import page_of
 from scheduler.web.pages.views.visit import VisitDep
 

@@ -1,0 +1,1 @@
+"""Looking after an installation: executors, workers, metrics, pruning and what is set aside."""

@@ -1,0 +1,1 @@
+"""The list of DAGs, and the tabs and dialogs of one. Start with `overview`, then `dag`."""
