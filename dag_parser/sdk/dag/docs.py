@@ -38,6 +38,9 @@ def _file_text(dag: DAG, given: str) -> str | None:
     """Return the text of the Markdown file that `given` names, if there is one."""
     if given.endswith(".md") and "\n" not in given:
         path = os.path.join(dag.folder, given)
-        with suppress(OSError, ValueError), open(path, encoding="utf-8", errors="replace") as file:
+        with (
+            suppress(OSError, ValueError),
+            open(path, encoding="utf-8-sig", errors="replace") as file,
+        ):
             return file.read(2 * MAX_DOC_LENGTH)
     return None

@@ -104,7 +104,7 @@ def test_markdown_runs_and_loads_nothing(text, html):
 
 
 def test_a_doc_is_stored_once_cut_to_size_and_may_be_a_file(tmp_path):
-    (tmp_path / "about.md").write_text("# About")
+    (tmp_path / "about.md").write_text("# About", encoding="utf-8-sig")
     source = """
         with DAG("d", doc_md="about.md"):
             for name in "ab":
