@@ -26,6 +26,7 @@ _RUN = _DAG | {"run": "latest"}
 PAGES = {
     "overview": "/",
     "search": link("/", q="dag 7", tag="team_3"),
+    "failed-dags": link("/", state="failed"),
     "last-page": link("/", page=10**6),
     "runs": "/runs",
     "filtered-runs": link("/runs", state="success", tag="team_3", page=10**6),
@@ -41,6 +42,7 @@ PAGES = {
         "/dag/backfills/preview", dag="dag_0", to="2024-02-01", **{"from": "2024-01-01"}
     ),
     "backfill-runs": link("/backfill", id=1),
+    "repair-preview": link("/dag/repair", **_DAG, to="2024-12-08", **{"from": "2024-12-01"}),
     "pulse": link("/dag/pulse", dag="dag_1"),
     "source": link("/dag/source", **_DAG),
     "run": link("/run", **_RUN),
