@@ -74,7 +74,10 @@ def answer(request: Request, error: Exception) -> Response:
 
         if (status := failure.status_code) == 401:
             return page.show(request)
-        return render(request, "error", {"status": status, "message": failure.detail}, status)
+        message = failure.detail
+        if isinstance(error, RequestValidationError):
+            message = " ".join(map(_wrong_in_address, error.errors()[:_PROBLEMS_SHOWN]))
+        return render(request, "error", {"status": status, "message": message}, status)
     detail = failure.detail
     if detail in _UNROUTED and request.scope["path"].startswith("/api/"):
         detail = f"No route takes {request.method} at this path. /api/v1/openapi.json lists them."
@@ -96,6 +99,18 @@ def _as_http(error: Exception, *, is_from_form: bool) -> HTTPException:
         return HTTPException(503, "The database is away. Try again.", {"Retry-After": "5"})
     status = 403 if isinstance(error, Forbidden) else 409 if isinstance(error, Conflict) else 400
     return HTTPException(status, (form_message_of if is_from_form else message_of)(error))
+
+
+def _wrong_in_address(problem: dict[str, Any]) -> str:
+    """Tell a person what is wrong with one parameter of a page's address."""
+    name, kind = f"`{problem['loc'][:2][-1]}`", problem["type"]
+    if kind == "missing":
+        return f"This address lacks {name}."
+    if kind.startswith("date"):
+        return f"In this address, {name} must be a date such as 2026-03-01."
+    if wanted := re.match(r"\w+ should ([^:]+?)(, unable to .*)?$", problem["msg"]):
+        return f"In this address, {name} must {wanted[1].replace('valid integer', 'whole number')}."
+    return f"In this address, {name} has a value that cannot be used."
 
 
 def _place(path: Sequence[object], is_from_form: bool) -> str:

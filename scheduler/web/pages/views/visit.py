@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
 from markupsafe import Markup
+from pydantic import BeforeValidator, Field
 from sqlalchemy import Connection
 
 from scheduler.actions import dags, leader, runs
@@ -21,7 +22,9 @@ from scheduler.web.pages.views.cache import PageCache
 from scheduler.web.pages.views.dataset_graph import DatasetGraph
 
 Context = dict[str, Any]  # of a template
-Day = Annotated[date | None, Query(ge=date(1000, 1, 1), le=date(9000, 1, 1))]
+# For a filter in an address, which may be in any case. An empty one means none.
+AS_TYPED = BeforeValidator(lambda typed: typed.strip().lower() or None)
+Day = Annotated[Annotated[date, Field(ge=date(1000, 1, 1), le=date(9000, 1, 1))] | None, AS_TYPED]
 Number = Annotated[int | None, Query(ge=0, le=2**53)]
 
 

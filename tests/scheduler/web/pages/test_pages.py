@@ -225,5 +225,11 @@ def test_what_is_not_there_is_said(rig, get):
     assert "has no task" in get("/task", 404, dag="d", run="latest", task="u")
     assert "has no version" in get("/dag/source", 404, dag="d", version=99)
     assert "There is no dataset" in get("/dataset", 404, uri="x")
-    assert "query.day" in get("/dag/calendar", 422, dag="d", day="soon")
+    assert "day</code> must be a date" in get("/dag/calendar", 422, dag="d", day="soon")
+    assert "state</code> must be &#39;queued&#39;, " in get("/runs", 422, state="x")
+    assert "id</code> must be a whole number." in get("/backfill", 422, id="x")
+    assert "lacks <code>dag</code>" in get("/dag", 422)
+    for path in ("/?state=", "/runs?state=&type=", "/runs?state=+RUNNING&type=Manual"):
+        assert "/run?dag=d" in get(path)
+    assert "by logical date" in get("/dag/calendar?dag=d&day=")
     assert "banner bad" in get("/dag/backfills/preview", dag="d", to="x", **{"from": "y"})

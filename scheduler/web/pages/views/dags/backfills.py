@@ -25,7 +25,7 @@ from scheduler.web.errors import form_message_of
 from scheduler.web.pages.forms import labelled
 from scheduler.web.pages.views.dags.dag import heading
 from scheduler.web.pages.views.paging import query_page
-from scheduler.web.pages.views.visit import Context, Dag, VisitDep
+from scheduler.web.pages.views.visit import AS_TYPED, Context, Dag, VisitDep
 
 router = APIRouter()
 
@@ -130,7 +130,9 @@ def _step(planned: backfill_actions.Planned) -> str:
 
 @router.get("/backfill")
 def runs_of(
-    visit: VisitDep, number: Annotated[RowId, Query(alias="id")], state: RunState | None = None
+    visit: VisitDep,
+    number: Annotated[RowId, Query(alias="id")],
+    state: Annotated[RunState | None, AS_TYPED] = None,
 ) -> Response:
     """Show the runs that a backfill or a repair has made or run again, oldest first."""
     with or_not_found():

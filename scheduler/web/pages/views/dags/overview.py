@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from msgspec import structs
 from sqlalchemy import ColumnElement, Connection, any_, func, or_, select
 
@@ -28,7 +28,7 @@ from scheduler.web.api.fields import Text
 from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.dags.search import matches
 from scheduler.web.pages.views.paging import page_of
-from scheduler.web.pages.views.visit import Context, Visit, VisitDep
+from scheduler.web.pages.views.visit import AS_TYPED, Context, Visit, VisitDep
 
 router = APIRouter()
 
@@ -39,8 +39,14 @@ NEWEST_FIRST = s.runs.c.logical_date.desc(), s.runs.c.id.desc()
 
 
 @router.get("/")
-def all_dags(visit: VisitDep, q: Text = "", tag: Text = "", state: StateFilter = "all") -> Response:
+def all_dags(
+    visit: VisitDep,
+    q: Text = "",
+    tag: Text = "",
+    only: Annotated[StateFilter | None, AS_TYPED, Query(alias="state")] = None,
+) -> Response:
     """Show the DAGs that match a search, their recent runs, and the files that fail to load."""
+    state = only or "all"
     with visit.database.read() as conn:
         index, by_state = visit.cache.search_index(conn), _dags_by_state(conn)
         matching = index.search(q.strip(), tag)

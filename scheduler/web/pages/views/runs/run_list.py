@@ -6,7 +6,6 @@ from datetime import UTC, tzinfo
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BeforeValidator
 from sqlalchemy import Connection, func, select
 
 from scheduler.actions.dags import zone_of
@@ -23,7 +22,7 @@ from scheduler.web.api.fields import Text
 from scheduler.web.pages.views.dags.overview import TAGS
 from scheduler.web.pages.views.paging import Page, page_of
 from scheduler.web.pages.views.runs.run_failures import Failure, first_failures
-from scheduler.web.pages.views.visit import VisitDep
+from scheduler.web.pages.views.visit import AS_TYPED, VisitDep
 
 router = APIRouter()
 
@@ -32,7 +31,6 @@ MOST = 5_000  # that are counted in each state, and that the pages reach
 
 _STATES = RunState.FAILED, RunState.RUNNING, RunState.QUEUED, RunState.CANCELLED, RunState.SUCCESS
 _AGES = {"1h": "Last hour", "12h": "Last 12 hours", "24h": "Last 24 hours", "7d": "Last 7 days"}
-_ANY_CASE = BeforeValidator(lambda typed: typed.strip().lower())
 _SHOWN = s.runs.c[
     *("id", "dag_id", "run_id", "run_type", "state", "logical_date", "error"),
     *("created_at", "started_at", "timed_from", "ended_at"),
@@ -67,13 +65,14 @@ class Menu(NamedTuple):
 @router.get("/runs")
 def all_runs(
     visit: VisitDep,
-    state: Annotated[tuple[Annotated[RunState, _ANY_CASE], ...], Query()] = (),
-    run_type: Annotated[Annotated[RunType, _ANY_CASE] | None, Query(alias="type")] = None,
+    states: Annotated[tuple[Annotated[RunState | None, AS_TYPED], ...], Query(alias="state")] = (),
+    run_type: Annotated[RunType | None, AS_TYPED, Query(alias="type")] = None,
     since: Text = "",
     tag: Text = "",
     dag: Text = "",
 ) -> Response:
     """Show the runs that pass the filters: the unfinished ones, and then those that ended last."""
+    state = tuple(filter(None, states))
     tags, types = [tag] if tag else [], [run_type] if run_type else []
     typed = TypedFilter(dag or None, state, since or None, tags, types)
     chosen = typed.parse(visit.installation, visit.cache.dags_by_tag)

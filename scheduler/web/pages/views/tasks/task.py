@@ -29,7 +29,7 @@ from scheduler.web.pages.views import staleness
 from scheduler.web.pages.views.paging import page_of, query_page
 from scheduler.web.pages.views.runs.run import TASK_COLUMNS, reasons_page, version_and_statuses
 from scheduler.web.pages.views.tasks import log_search, log_window, task_history
-from scheduler.web.pages.views.visit import Context, Dag, Number, Run, VisitDep
+from scheduler.web.pages.views.visit import AS_TYPED, Context, Dag, Number, Run, VisitDep
 
 router = APIRouter()
 
@@ -87,7 +87,7 @@ def one_task(
     place: Annotated[LogPlace, Depends()],
     index: Index = UNMAPPED,
     attempt: Count | None = None,
-    state: TaskState | None = None,
+    state: Annotated[TaskState | None, AS_TYPED] = None,
 ) -> Response:
     """Show a task. `attempt` is the try to show, and `state` filters its mapped instances."""
     which = {"run": run_row.id, "task_id": task, "map_index": index}
