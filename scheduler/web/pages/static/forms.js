@@ -62,8 +62,8 @@ export function report(form, message) {
   notice.hidden = false;
   named[0]?.setAttribute("aria-invalid", "true");
   named[0]?.focus({ preventScroll: true });
-  // In a tall dialog it may be out of sight. The buttons come right after it.
-  if (form.contains(notice)) notice.nextElementSibling?.scrollIntoView({ block: "nearest" });
+  // In a tall dialog it may be out of sight.
+  if (form.contains(notice)) notice.scrollIntoView({ block: "nearest" });
 }
 
 // What to say of a reply that is no success.
