@@ -154,3 +154,11 @@ def test_a_prune_keeps_the_run_that_a_consumers_next_one_depends_on(history):
     history.work()
     history.wait(seconds=3600)
     history.prune()
+
+
+def test_a_tick_whose_wait_for_data_ends_during_a_pause_is_skipped_then(history):
+    history.install(latest=2)
+    history.tick(seconds=600, dag_id="latest")
+    history.pause(dag_id="latest")
+    history.one_pass()
+    history.wait(seconds=300)

@@ -148,6 +148,9 @@ def advance(
         elif newest > (before_pause := schedule.decided_through(paused_at)):
             step.drop(before_pause, Outcome.MISSED, AT_LIMIT if cursor.held else LATE)
             step.drop(schedule.decided_through(now), Outcome.SKIPPED, PAUSED)
+            if waiting := step.due(through):  # an unpause could still run it, until its wait ends
+                step.wake_at = schedule.decided_by(waiting)
+                return step
     step.wake_for_next(max(through, step.cursor.settled or through), now)
     return step
 
