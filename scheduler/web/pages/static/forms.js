@@ -192,6 +192,13 @@ addEventListener("input", ({ target: { form } }) => {
   typing = setTimeout(() => form.requestSubmit(), 150);
 });
 
+// A filter may have been set before this script had loaded.
+for (const form of all("[data-filter]")) {
+  const asServed = form.cloneNode(true);
+  asServed.reset();
+  if (`${filled(form)}` !== `${filled(asServed)}`) form.requestSubmit();
+}
+
 addEventListener("reset", ({ target }) => drafts.delete(identity(target)));
 
 // Going back to a page may bring back what was typed into it.
