@@ -4,10 +4,8 @@ tests/providers runs the real ones.
 """
 
 import json
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from textwrap import dedent
 from urllib.parse import parse_qs, urlsplit
 
@@ -262,7 +260,7 @@ class InFiles(BaseXCom):
 """
 
 
-def test_plugins_policies_and_an_xcom_back_end_apply(dagbeat, tmp_path):
+def test_plugins_policies_and_an_xcom_back_end_apply(dagbeat, database, tmp_path):
     source = """
         import json
         from airflow.sdk import DAG, task
@@ -297,8 +295,8 @@ def test_plugins_policies_and_an_xcom_back_end_apply(dagbeat, tmp_path):
     assert seen(tmp_path) == [[2, 3], "HI", 7, "https://wiki.example/last"]
     heard = (tmp_path / "heard").read_text().splitlines()
     assert heard == ["make success", *["size success"] * 2, "last success", "d ended"]
-    with closing(sqlite3.connect(next(tmp_path.rglob("*.db")))) as conn:
-        stored = dict(conn.execute("SELECT task_id, body FROM attempt_details"))
+    with database.read() as conn:
+        stored = dict(conn.exec_driver_sql("SELECT task_id, body FROM attempt_details").all())
     assert json.loads(stored["make"])["links"] == {"Wiki": "https://wiki.example/make"}
 
 
