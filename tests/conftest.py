@@ -17,6 +17,8 @@ from tests.support.postgres import Cluster, find_binaries
 ENGINES = ["sqlite", "postgres"]
 # Under `--quick`, only these run on both databases. They are where the SQL is put to the test.
 ALWAYS_ON_BOTH = ("tests/faults/", "tests/histories/", "tests/released/", "tests/scheduler/store/")
+# Under `--quick`, only this opens a browser.
+ALWAYS_IN_BROWSER = "tests/scheduler/web/pages/test_browser.py"
 NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
 
@@ -28,7 +30,7 @@ def pytest_configure(config):
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--quick", action="store_true", help="Run most tests that take a database on SQLite only."
+        "--quick", action="store_true", help="Leave out most tests on Postgres or in a browser."
     )
 
 
@@ -42,6 +44,12 @@ def pytest_collection_modifyitems(config, items):
         if _engine_of(item) == "postgres"
         and item.function in on_sqlite
         and not item.nodeid.startswith(ALWAYS_ON_BOTH)
+    }
+    dropped |= {
+        item
+        for item in items
+        if {"browser", "fox"} & set(item.fixturenames)
+        and not item.nodeid.startswith(ALWAYS_IN_BROWSER)
     }
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
