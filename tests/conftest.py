@@ -17,8 +17,12 @@ from tests.support.postgres import Cluster, find_binaries
 ENGINES = ["sqlite", "postgres"]
 # Under `--quick`, only these run on both databases. They are where the SQL is put to the test.
 ALWAYS_ON_BOTH = ("tests/faults/", "tests/histories/", "tests/released/", "tests/scheduler/store/")
-# Under `--quick`, only this opens a browser.
-ALWAYS_IN_BROWSER = "tests/scheduler/web/pages/test_browser.py"
+# Under `--quick`, only this opens a browser, and the slowest modules are left out.
+ALWAYS_IN_BROWSER = "tests/scheduler/web/pages/test_frame.py"
+SLOWEST = (
+    "tests/scheduler/cli/commands/test_repair.py",
+    "tests/scheduler/executors/local/test_adoption.py",
+)
 NO_POSTGRES = "Postgres's server binaries (initdb, pg_ctl) were not found"
 
 
@@ -51,6 +55,7 @@ def pytest_collection_modifyitems(config, items):
         if {"browser", "fox"} & set(item.fixturenames)
         and not item.nodeid.startswith(ALWAYS_IN_BROWSER)
     }
+    dropped |= {item for item in items if item.nodeid.startswith(SLOWEST)}
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
 
