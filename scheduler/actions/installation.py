@@ -36,6 +36,7 @@ class Installation:
     clock: Clock
     home: Path
     processes: ProcessSettings = field(default_factory=ProcessSettings)
+    may_lead: bool = True  # False in a process that another program may end at any moment
 
     @property
     def database_url(self) -> str:

@@ -26,6 +26,7 @@ log = logging.getLogger("dagbeat")
 POLL_SECONDS = 0.1
 CLAIM_SECONDS = 0.5
 SLOW_SECONDS = 10
+GIVE_UP_SECONDS = 20  # for a process that may not take the lead
 
 
 def ask(installation: Installation, request: AnyRequest) -> Any:
@@ -40,6 +41,9 @@ def ask_all(installation: Installation, requests: Sequence[AnyRequest]) -> list[
     database, lead = installation.database, candidate(installation.database, "command")
     # This comes first, since on SQLite a stalled pass blocks every write.
     is_stalled = _warn_of_stall(installation)
+    if not installation.may_lead and (is_stalled or not scheduler_is_running(installation)):
+        problem = "The scheduler has stalled" if is_stalled else "No scheduler is running"
+        raise UserError(f"{problem}, so this change was not made. It needs `dagbeat serve`.")
     with database.write() as conn:
         ids = [installation.post(conn, request, awaited=True) for request in requests]
     began = claim_at = time.monotonic()
@@ -48,12 +52,17 @@ def ask_all(installation: Installation, requests: Sequence[AnyRequest]) -> list[
         if time.monotonic() >= claim_at:
             claim_at = time.monotonic() + CLAIM_SECONDS
             is_stalled = is_stalled or _warn_of_stall(installation)
-            if lead.acquire():
+            if installation.may_lead and lead.acquire():
                 _answer_inbox(installation, lead)
         with database.read() as conn:
             answers = inbox.answers_to(conn, ids)
         if len(answers) == len(ids):
             break
+        if not installation.may_lead and time.monotonic() - began > GIVE_UP_SECONDS:
+            raise UserError(
+                "The scheduler has not answered. The request is stored, and takes effect when a "
+                "scheduler reads it, so do not send it again."
+            )
         if not warned and time.monotonic() - began > SLOW_SECONDS and lead.incumbent:
             warned = True
             log.warning("The request is stored, and waits for the scheduler (%s).", lead.incumbent)

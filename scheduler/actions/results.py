@@ -47,11 +47,11 @@ def digest(shown: object) -> str:
 
 
 def masked(value: Any, name: str = "") -> Any:
-    """Hide what looks like a credential in a value, unless the caller is an administrator."""
+    """Hide what looks like a credential in a value, unless the caller may see credentials."""
     from dag_parser.spec.masking import redacted
-    from scheduler.actions.access import rights
+    from scheduler.actions.access.caller import current_caller
 
-    return redacted(value, name) if rights.non_admin_caller() else value
+    return value if current_caller().sees_credentials else redacted(value, name)
 
 
 @dataclass(frozen=True)

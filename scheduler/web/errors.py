@@ -43,7 +43,7 @@ class Json(UnmaskedJson):
         """Encode the content as compact JSON. Below `admin`, mask the password of every URL."""
         text = super().render(content).decode()
         # A dataset's URI turns up in schedules, remedies and hints, and not only in its own field.
-        if not ((caller := CALLER.get()) and caller.reaches("admin")):
+        if not ((caller := CALLER.get()) and caller.sees_credentials):
             text = _LOGIN_OF_URL.sub(lambda login: redacted(login[0]), text)
         return text.encode()
 

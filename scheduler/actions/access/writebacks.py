@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from dag_parser.spec.access import WritebackTarget
 from dag_parser.spec.dag import DagSettings
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.access import identity, rights
+from scheduler.actions.access import identity
+from scheduler.actions.access.caller import current_caller
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Masked, Result, Unlisted, digest
 from scheduler.errors import Conflict, UserError
@@ -76,9 +77,9 @@ def summary(conn: Connection, head: DagSettings) -> Writeback:
         "targets": [str(target) for target in head.access.targets],
         "servers": [_server_of(target, records) for target in head.access.targets],
         # It is made from the unmasked targets, so it could confirm a guess at a password.
-        "fingerprint": None
-        if rights.non_admin_caller()
-        else digest([arm.fingerprint, head.access.runs_as]),
+        "fingerprint": digest([arm.fingerprint, head.access.runs_as])
+        if current_caller().sees_credentials
+        else None,
         "runs_as": head.access.runs_as,
         "requires_grant": head.access.requires_grant,
         "armed_by": last[0].by if last else None,
@@ -91,6 +92,14 @@ def listing(installation: Installation) -> list[Writeback]:
     with installation.database.read() as conn:
         heads = [dag.head for _, dag in sorted(dags.load(conn).items()) if not dag.retired_at]
         return [summary(conn, head) for head in heads if head.access and head.access.writeback]
+
+
+def is_armed(installation: Installation, head: DagSettings) -> bool:
+    """Return whether a DAG is a writeback that may deliver."""
+    if not (head.access and head.access.writeback):
+        return False
+    with installation.database.read() as conn:
+        return _status(head, grants.load_records(conn, head, None)).state == "armed"
 
 
 def arm(installation: Installation, dag: StoredDag, fingerprint: str | None = None) -> Writeback:

@@ -12,6 +12,12 @@ class Caller(NamedTuple):
     name: str  # as history shows it: `key:NAME`, or a person's name, which has no colon
     level: Level
     acts_as: tuple[str, ...] = ()
+    is_agent: bool = False  # it calls through `dagbeat mcp`
+
+    @property
+    def sees_credentials(self) -> bool:
+        """Whether answers to it are left unmasked. An agent's never are, whatever its key."""
+        return self.level == "admin" and not self.is_agent
 
     @property
     def identity(self) -> str:

@@ -5,12 +5,11 @@ that its action declares. `dependencies`, `fields` and `paging` hold what the ro
 """
 
 from collections.abc import Sequence
-from typing import cast
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
-from scheduler.actions.results import Result
+from scheduler.actions.results import Result, from_attributes
 from scheduler.web.api import (
     approvals,
     backfills,
@@ -63,7 +62,7 @@ def description(request: Request) -> Response:
 @router.get("/me", dependencies=READ, tags=["keys"])
 def me(caller: CallerDep) -> Me:
     """Show the name and level of the caller's key, and the principals that it may act as."""
-    return cast(Me, caller._asdict())
+    return from_attributes(Me, caller)
 
 
 _MODULES = (
