@@ -153,7 +153,8 @@ def _open(
 ) -> Cookie:
     token, now = secrets.token_urlsafe(32), installation.clock.now()
     times = now, now + LIFETIMES[kind]
-    row = SessionRow(secrets.token_hex(8), kind, *who, *times, invited_by, key_hash)
+    holder = who.name, who.level, who.acts_as
+    row = SessionRow(secrets.token_hex(8), kind, *holder, *times, invited_by, key_hash)
     sessions.add(conn, row, hashed(token))
     if kind != "unused link":
         audit.record(conn, now, who.name, "sign in", who.name, f"by {kind}: {_rights(who)}")
