@@ -1,6 +1,6 @@
 """Finds the past ticks and periods of a DAG that have no run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from scheduler.rules.intervals.periods import Coverage
 from scheduler.rules.intervals.records import Records
 from scheduler.rules.reachability import reachable
 from scheduler.rules.schedules.schedule import BY_DATASETS, SCHEDULE, Schedule, Tick
-from scheduler.rules.spans import Span, merged, overlap, without
+from scheduler.rules.spans import END, Span, merged, overlap, within, without
 
 
 class Grain(NamedTuple):
@@ -81,7 +81,12 @@ def missing_ticks(
         has_data = (overlap(tick.spans, inputs.of(uri)) for uri in scheduled_on(head))
         return bool(start) or tick.at > since or any(has_data)
 
-    for gap in without([(window[0], min(window[1], now))], covered):
+    gaps = without([(window[0], min(window[1], now))], covered)
+    if gaps and clock != SCHEDULE and not head.start_date and first.at <= since:
+        # Periods go back for ever, so pass over those before the first that could be expected.
+        fed = (data[0][0] for uri in scheduled_on(head) if (data := inputs.of(uri)))
+        gaps = within(gaps, (_first_start(schedule, fed, since), END))
+    for gap in gaps:
         for tick in schedule.ticks_over(gap):
             if tick.at > now:
                 return
@@ -89,3 +94,11 @@ def missing_ticks(
                 pruned.pop()
             if tick != before and not (pruned and pruned[-1][0] <= tick.at) and is_expected(tick):
                 yield (before := tick)
+
+
+def _first_start(schedule: Schedule, inputs: Iterable[datetime], since: datetime) -> datetime:
+    """Return the start of the first tick that comes after `since`, or ends after any input."""
+    ticks = [next(schedule.ticks_over((at, END)), None) for at in inputs]
+    if at := schedule.next_after(since):
+        ticks.append(schedule.tick(at))
+    return min((t.spans[0][0] if t.spans else t.at for t in ticks if t), default=END)

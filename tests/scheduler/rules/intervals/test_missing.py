@@ -1,6 +1,7 @@
 """Which ticks and periods have no run."""
 
 from random import Random
+from unittest import mock
 
 import pytest
 
@@ -64,6 +65,14 @@ def test_periods_are_expected_from_the_start_date_or_the_first_ingest(dates, wri
     head, stored = consumer("d", "a", "day", **dates), Stored(written={"a": spans(*written)})
     found = missing_in(head, stored, (0, 999), now=5 * 24 + 23, since=80)
     assert found == [(24 * day, 24 * day + 24) for day in days]
+
+
+def test_periods_before_any_that_is_expected_are_not_visited():
+    head, stored = consumer("d", "a", "hour"), Stored(written={"a": spans((30, 31))})
+    with mock.patch.object(Schedule, "tick", autospec=True, side_effect=Schedule.tick) as tick:
+        found = missing_in(head, stored, (-99_999, 999), now=42, since=40)
+    assert found == [(30, 31), (40, 41), (41, 42)]
+    assert tick.call_count < 50
 
 
 @pytest.mark.parametrize(
