@@ -13,7 +13,7 @@ from scheduler.store.db.database import Database, writing
 from scheduler.store.db.schema import metadata
 
 # Known here so that a command on a current schema never imports Alembic.
-HEAD = "0006"
+HEAD = "0007"
 VERSION_TABLE = "dagbeat_version"
 
 _LOCK = 0x6461676265617400

@@ -46,6 +46,7 @@ RECENT_RUNS = 25  # the median duration of this many runs is taken as a DAG's du
 _LEFT_OUT = {s.leader, s.blobs, s.snapshots, s.files, s.poll_cursors, s.history, s.calls}
 _LEFT_OUT |= {s.attempts, s.jobs, s.xcoms, s.audit, s.deploys, s.keys, s.sessions}
 _LEFT_OUT |= {s.workers, s.errands, s.queries, s.log_pieces, s.attempt_details}
+_LEFT_OUT |= {s.alerts, s.alert_destinations, s.pruned_last_runs}
 _DERIVED = {s.events, s.tasks, s.pruned_spans}  # from the rest of the copy
 
 

@@ -131,7 +131,7 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
         *(s.cursors, s.demand, s.deadlines, s.pending_events, s.awaited_events, s.pruned),
         *(s.carried_events, s.history, s.armings, s.versions, s.set_aside, s.dags),
         *(s.trigger_positions, s.pending_periods, s.aliased_outlets),
-        *(s.pruned_runs, s.pruned_successes),
+        *(s.pruned_runs, s.pruned_successes, s.pruned_last_runs),
     ):
         conn.execute(delete(table).filter_by(dag_id=dag_id))
 

@@ -427,6 +427,9 @@ pruned_runs = _span_table("pruned_runs", "dag_id")
 # What the successful ones among them had covered, so that a failure that remains decides nothing.
 pruned_successes = _span_table("pruned_successes", "dag_id")
 
+# The `LastRuns` among a DAG's pruned runs, so that its metrics outlast them.
+pruned_last_runs = Table("pruned_last_runs", metadata, _key("dag_id"), _required("body"))
+
 # The datasets that a DAG has written through an alias, and that some DAG read at the time.
 aliased_outlets = Table("aliased_outlets", metadata, _key("dag_id"), _key("uri"))
 
@@ -619,6 +622,12 @@ deadlines = Table(
     _required("checked_at", Instant),
     Column("missed", Instant),  # names the last miss, so that it is reported once
 )
+
+# Each `Alert` that the leader has recorded, until it is in every destination's outbox.
+alerts = _numbered("alerts", _required("body"))
+
+# Where alerts go, as the `serve` that led last was told. Each has an `Outbox`.
+alert_destinations = Table("alert_destinations", metadata, _key("name"), _required("outbox"))
 
 # For the HTTP API.
 keys = Table(

@@ -24,6 +24,7 @@ class StoredSetting(StrEnum):
     WEB_SERVERS = "web_servers"  # JSON: by its address, the process of each `dagbeat web`
     PASSES = "passes"  # JSON: how long the scheduler's passes took
     METRIC_COUNTERS = "tally"  # JSON
+    ALERTED_FILES = "alerted_files"  # JSON: the load errors that alerts have reported
     LAST_WRITE = "last_write"  # the id of the newest late write, which outlasts its pruning
 
 

@@ -1,0 +1,36 @@
+"""What fitting into a running platform needs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    _keep_alerts()
+    _keep_last_runs()
+
+
+def _keep_alerts() -> None:
+    """Add the tables of new alerts, and of what each destination has yet to be sent."""
+    op.create_table(
+        "alerts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "alert_destinations",
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("outbox", sa.Text(), nullable=False),
+    )
+
+
+def _keep_last_runs() -> None:
+    """Add the table of what the metrics need of a DAG's pruned runs."""
+    op.create_table(
+        "pruned_last_runs",
+        sa.Column("dag_id", sa.Text(), primary_key=True),
+        sa.Column("body", sa.Text(), nullable=False),
+    )
