@@ -18,7 +18,7 @@ TRIGGERS_PER_EXCHANGE = 100
 
 
 class RunInfo(Struct, frozen=True):
-    """What a process knows of its run."""
+    """What a process knows of its run. `dag_id` is the one in the run's code."""
 
     dag_id: str
     run_id: str
@@ -30,6 +30,12 @@ class RunInfo(Struct, frozen=True):
     conf: str = "{}"
     trigger_id: str | None = None  # of the declared or added trigger that started it
     partitioning: Partitioning | None = None
+    first_dag_id: str | None = None  # if the run was made under another id than `dag_id`
+
+    @property
+    def made_under(self) -> str:
+        """The id that its DAG had when the run was made, which no rename changes."""
+        return self.first_dag_id or self.dag_id
 
 
 class ApprovalPrompt(Struct, frozen=True, omit_defaults=True):

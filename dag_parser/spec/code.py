@@ -43,6 +43,12 @@ class PinnedCode(Struct, frozen=True):
     files: dict[str, bytes]  # the code that the version used; the rest is asked for on demand
     dialect: DialectName = "dagbeat"
     python: str | None = None  # the interpreter, unless it is dagbeat's own
+    defined_as: str | None = None  # see `DagSettings`
+
+    @property
+    def id_in_file(self) -> str:
+        """The id that this code gives the DAG, which a later rename does not change."""
+        return self.defined_as or self.dag_id
 
     @property
     def key(self) -> Pin:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from dag_parser.spec.access import AccessSpec
 from dag_parser.spec.datasets import PERIODS, DatasetScheduleSpec
@@ -81,6 +81,16 @@ class DagSettings(Struct, frozen=True, omit_defaults=True):
     lookbacks: tuple[tuple[str, float], ...] = ()  # the URIs that it reads further back, by seconds
     repair_within: float | None = None  # the age up to which stale intervals run again unattended
     partitioning: Partitioning | None = None
+    previous_ids: tuple[str, ...] = ()
+    defined_as: str | None = None  # the id in its code, if the DAG has been renamed since
+
+    def under_id(self, dag_id: str) -> "DagSettings":
+        """Return the settings for the DAG under this id, with a note of the id in its code."""
+        if dag_id == self.dag_id:
+            return self
+        in_code = self.defined_as or self.dag_id
+        defined_as = None if in_code == dag_id else in_code
+        return structs.replace(self, dag_id=dag_id, defined_as=defined_as)
 
     @property
     def period(self) -> str | None:

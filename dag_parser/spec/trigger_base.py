@@ -162,6 +162,10 @@ class TriggerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fie
         """Return the id of the DAG that it starts, given that of the DAG which declares it."""
         return owner
 
+    def after_renames(self, present_ids: Mapping[str, str]) -> Self:
+        """Return it with the present id in place of each former id of a DAG that it names."""
+        return self
+
     def declared_by(self, dag_id: str, inlets: Sequence[str], outlets: Sequence[str]) -> Self:
         """Return it as it is stored for the finished DAG. Raise if it does not suit that DAG."""
         return self

@@ -135,6 +135,9 @@ class OnDagSpec(TriggerSpec, frozen=True, kw_only=True, tag="dag"):
     def upstream_dag(self) -> str:
         return self.upstream
 
+    def after_renames(self, present_ids: Mapping[str, str]) -> Self:
+        return structs.replace(self, upstream=present_ids.get(self.upstream, self.upstream))
+
     def arguments(self) -> dict[str, Any]:
         arguments = super().arguments()
         arguments["dag_id"] = arguments.pop("upstream")
@@ -210,6 +213,9 @@ class ThresholdSpec(DatasetTriggerSpec, frozen=True, kw_only=True, tag="threshol
 
     def fired_dag(self, owner: str) -> str:
         return self.fires or owner
+
+    def after_renames(self, present_ids: Mapping[str, str]) -> Self:
+        return structs.replace(self, fires=self.fires and present_ids.get(self.fires, self.fires))
 
     def arguments(self) -> dict[str, Any]:
         texts = {name: expression.text for name, expression in self.input_mappings}

@@ -18,7 +18,7 @@ _READABLE_LENGTH = 100
 
 
 def run_folder(root: Path, dag_id: str, run_id: str) -> Path:
-    """Return the folder that holds all the logs of a run."""
+    """Return the folder that holds all the logs of a run. `dag_id` is the one it was made under."""
     return root.joinpath(_name(dag_id), _name(run_id))
 
 
@@ -32,7 +32,7 @@ def log_of(root: Path, assignment: Assignment) -> Path:
         name = TRIGGERS, -1, 1
     elif callback and (callback.of_run or not assignment.try_number):
         name = CALLBACKS, -1, 1
-    return log_path(root, run.dag_id, run.run_id, *name)
+    return log_path(root, run.made_under, run.run_id, *name)
 
 
 def poll_log(root: Path, dag_id: str, trigger_id: str) -> Path:

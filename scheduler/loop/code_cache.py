@@ -33,7 +33,7 @@ class Snapshot(NamedTuple):
 
 
 class CodeCache:
-    """Loads versions and snapshots on first use. It outlives a failed pass."""
+    """Loads versions and snapshots on first use. It outlives a failed pass, but no rename."""
 
     def __init__(self) -> None:
         self._pinned: OrderedDict[Pin, LoadedVersion] = OrderedDict()
@@ -65,9 +65,8 @@ class CodeCache:
                     f"limit is {MAX_CODE_BYTES // 2**20} MiB. Have its tasks read the data."
                 )
             head, location = version.spec.head, (version.folder, version.file)
-            code = PinnedCode(
-                head.dag_id, version_id, snapshot, *location, files, head.dialect, version.python
-            )
+            loading = head.dialect, version.python, head.defined_as
+            code = PinnedCode(head.dag_id, version_id, snapshot, *location, files, *loading)
             self.task_counts[head.dag_id] = len(version.spec.tasks)
             self._pinned[version_id, snapshot] = LoadedVersion(Graph(version.spec), code)
         if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > _SHARED_BYTES}:

@@ -30,8 +30,9 @@ def poll_condition(dag: DAG, spec: ConditionSpec, poll: PollRequest) -> PollResu
         case "r":
             holds = _r(spec.test)
         case "python":
-            declared = {each.spec.declared_id(dag.dag_id): each for each in dag.triggers}
-            holds = _python(spec.test, declared.get(poll.trigger_id))
+            # Not by the trigger's own id, which differs if the DAG has been renamed since.
+            declared = {each.spec.declared_id(""): each for each in dag.triggers}
+            holds = _python(spec.test, declared.get(spec.declared_id("")))
     cursor = json.dumps(holds)
     fires = holds and (spec.every_true or cursor != poll.cursor)
     event = json.dumps({"type": "condition", "condition": spec.test})

@@ -30,21 +30,21 @@ def source_of(code: PinnedCode, snapshot: SnapshotImports) -> bytes:
 
 def run_source(code: PinnedCode, source: bytes) -> dict[str, DAG]:
     """Run `source` as the DAG file, in the version's dialect, and return the DAGs that it makes."""
-    dialects = {code.dag_id: code.dialect}
+    dialects = {code.id_in_file: code.dialect}
     if code.dialect != "dagbeat":  # also for what the file makes outside this DAG
         dialects["*"] = code.dialect
-    return import_file(Path(code.folder), code.file, source, dialects, wanted=code.dag_id).dags
+    return import_file(Path(code.folder), code.file, source, dialects, wanted=code.id_in_file).dags
 
 
 def load_dag(code: PinnedCode, snapshot: SnapshotImports) -> DAG:
     """Import the DAG file and return the run's DAG. Raise `DefinitionError` if it is not made."""
     current.import_began = time.time()
     dags = run_source(code, source_of(code, snapshot))
-    if code.dag_id not in dags:
+    if code.id_in_file not in dags:
         raise DefinitionError(
-            f"It no longer defines the DAG {code.dag_id!r}. "
+            f"It no longer defines the DAG {code.id_in_file!r}. "
             "Make the file define the same DAGs each time that it is imported."
         )
     if code.dialect == "dagbeat":
         os.environ.setdefault("DAGS_REPO_PATH", os.path.dirname(os.path.abspath(code.folder)))
-    return dags[code.dag_id]
+    return dags[code.id_in_file]

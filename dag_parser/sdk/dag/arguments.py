@@ -28,6 +28,7 @@ class DagArguments(ClockArguments, total=False):
     """The keyword arguments of `DAG`, `@dag` and `@asset`. See docs/reference/authoring.md."""
 
     tags: Iterable[str] | None
+    previous_ids: str | Iterable[str] | None
     schedule: Schedule | None
     schedule_interval: Schedule | None
     timetable: Timetable | None
@@ -171,6 +172,7 @@ def _roles(name: str, value: object) -> object:
 SETTINGS: dict[str, tuple[checks.Check[Any], object]] = {
     "description": (checks.optional(checks.text), None),
     "tags": (lambda name, value: list(checks.names(name, value)), None),
+    "previous_ids": (lambda name, value: list(checks.names(name, value)), None),
     "partitions": (partition_list, None),
     "repair_within": (checks.optional(checks.duration), None),
     "triggers": (trigger_list, None),

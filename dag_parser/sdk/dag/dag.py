@@ -58,10 +58,12 @@ class DAG(ScheduledContainer):
         max_active_runs: How many runs may be active at once. The default is 16.
         default_args: Arguments for every task. A task's own value wins.
         params: Values for tasks and templates, which a run's conf may replace. See `Param`.
+        previous_ids: The ids that it had before a rename, whose history it keeps.
     """
 
     description: str | None
     tags: list[str]
+    previous_ids: list[str]
     partitions: tuple[Partition, ...]
     repair_within: timedelta | None
     triggers: list[Trigger]

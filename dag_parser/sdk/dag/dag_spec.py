@@ -89,7 +89,15 @@ def _settings(dag: DAG) -> DagSettings:
         partitioning=timing.partitioning,
         lookbacks=lookbacks_of(read),
         repair_within=dag.repair_within.total_seconds() if dag.repair_within else None,
+        previous_ids=_previous_ids(dag),
     )
+
+
+def _previous_ids(dag: DAG) -> tuple[str, ...]:
+    listed = checks.names("previous_ids", dag.previous_ids)
+    if dag.dag_id in listed:
+        raise DefinitionError("previous_ids has its present id. List only the ids that it had.")
+    return listed
 
 
 def _trigger_timetables(dag: DAG) -> tuple[TimetableSpec, ...]:

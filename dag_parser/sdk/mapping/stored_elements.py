@@ -226,7 +226,7 @@ def _signed(digest: bytes, context: BaseTaskContext) -> str:
     """Sign with a key that is not in the database, so a secret cannot be found by trying values."""
     from hashlib import blake2b
 
-    salt = ascii((context.run.dag_id, context.run.run_id)).encode()
+    salt = ascii((context.run.made_under, context.run.run_id)).encode()
     return blake2b(salt + digest, digest_size=16, key=context.digest_key).hexdigest()
 
 

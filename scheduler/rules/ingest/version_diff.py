@@ -17,6 +17,7 @@ _SCHEDULE_FIELDS = "timezone", "start_date", "end_date"
 # Not reported field by field under "settings": they have their own words, or follow from the tasks.
 _LEFT_OUT = {
     *_SCHEDULE_FIELDS,
+    *("dag_id", "defined_as"),
     *("clock", "datasets", "triggers", "demand", "inlets", "outlets", "lookbacks", "repair_within"),
 }
 
@@ -51,7 +52,8 @@ def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
         "tasks": list(_tasks(old.spec, new.spec)),
         "triggers": list(_triggers(was, now)),
         "demand": ["its Wave, Tide or windows"] if was.demand != now.demand else [],
-        "settings": [_field_change(name, was, now) for name in settings]
+        "settings": list(_id(was, now))
+        + [_field_change(name, was, now) for name in settings]
         + list(_repair(was, now))
         + ["params"] * (old.spec.params != new.spec.params),
     }
@@ -65,6 +67,12 @@ def differences(old: VersionContent, new: VersionContent) -> list[Difference]:
     if (old.folder, old.file) != (new.folder, new.file):
         by_kind["location"] = [f"now {new.folder}/{new.file}"]
     return [Difference(kind, listed(details)) for kind, details in by_kind.items() if details]
+
+
+def _id(was: DagSettings, now: DagSettings) -> Iterator[str]:
+    old, new = (head.defined_as or head.dag_id for head in (was, now))
+    if old != new:
+        yield f"dag_id {old} -> {new}"
 
 
 def _differing(old: Struct, new: Struct) -> list[str]:

@@ -147,7 +147,7 @@ def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
     return {
         row.id: Version(
             row.id,
-            _specs.decode(row.spec),
+            _under_id(_specs.decode(row.spec), row.dag_id),
             row.folder,
             row.file,
             _manifests.decode(row.files),
@@ -157,6 +157,11 @@ def load_versions(conn: Connection, ids: Collection[int]) -> dict[int, Version]:
         )
         for row in conn.execute(select(versions).where(among(conn, versions.c.id, ids)))
     }
+
+
+def _under_id(spec: DagSpec, dag_id: str) -> DagSpec:
+    """Give a version the present id of its DAG. A rename leaves the stored specs as they were."""
+    return msgspec.structs.replace(spec, head=spec.head.under_id(dag_id))
 
 
 def load_manifest(conn: Connection, snapshot: str) -> dict[str, str]:

@@ -65,9 +65,9 @@ def number_of(conn: Connection, version_id: int | None) -> int | None:
 
 def settings_of(conn: Connection, version_id: int) -> DagSettings | None:
     """Return a version's settings without decoding its tasks, or None if they cannot be read."""
-    text = conn.scalar(select(versions.c.spec).where(versions.c.id == version_id))
-    found = tolerant_reads.decoded(_heads, text) if text else None
-    return found.head if found else None
+    row = conn.execute(select(*versions.c["dag_id", "spec"]).filter_by(id=version_id)).first()
+    found = tolerant_reads.decoded(_heads, row.spec) if row else None
+    return found.head.under_id(row.dag_id) if row and found else None
 
 
 def rolled_back(conn: Connection) -> dict[str, str]:
