@@ -8,6 +8,7 @@ down_revision = "0006"
 
 
 def upgrade() -> None:
+    _record_what_deploys_replace()
     _keep_alerts()
     _keep_last_runs()
 
@@ -34,3 +35,10 @@ def _keep_last_runs() -> None:
         sa.Column("dag_id", sa.Text(), primary_key=True),
         sa.Column("body", sa.Text(), nullable=False),
     )
+
+
+def _record_what_deploys_replace() -> None:
+    """Add what is needed to undo a deploy, and to keep it undone."""
+    op.add_column("deploys", sa.Column("replaced", sa.Text()))
+    op.add_column("deploys", sa.Column("undoes", sa.BigInteger()))
+    op.add_column("sources", sa.Column("held_files", sa.Text()))

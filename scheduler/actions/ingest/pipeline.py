@@ -1,7 +1,9 @@
 """Ingests a folder: parses its files, reconciles them with the catalog, and stores the result."""
 
 import os
+import posixpath
 import shlex
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +13,9 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from dag_parser.parsing import fingerprints
-from dag_parser.parsing.discovery.scanning import Scan
+from dag_parser.parsing.discovery.scanning import Scan, is_code
 from dag_parser.parsing.parser.value_requests import ValueSource
-from dag_parser.parsing.records import ParsedDag, Problem
+from dag_parser.parsing.records import ParsedDag, ParseRecord, Problem
 from dag_parser.spec.limits import MAX_ID_LENGTH
 from dag_parser.spec.variables import StoredName
 from scheduler.actions.ingest import parse_folder as parsing
@@ -21,11 +23,13 @@ from scheduler.actions.ingest.parse_folder import DEFAULTS, ParsedFolder, ParseO
 from scheduler.actions.ingest.stored_values import StoredValues, WritableValues
 from scheduler.clock import Clock
 from scheduler.errors import UserError
+from scheduler.rules.ingest import undo
 from scheduler.rules.ingest.reconcile import CatalogChanges, defining_files, reconcile_checked
+from scheduler.rules.ingest.undo import HeldFile, Replaced
 from scheduler.rules.requests import Reload
 from scheduler.rules.triggers.thresholds import fired_by
 from scheduler.store.db.database import Database
-from scheduler.store.ingest import catalog, deploys
+from scheduler.store.ingest import catalog, dags, deploys
 from scheduler.store.ingest.locks import holding_source, writing_catalog
 from scheduler.store.leadership import inbox
 
@@ -53,6 +57,7 @@ class IngestReport(Struct, frozen=True):
     paused: list[str]  # the new DAGs that start paused
     rolled_back: list[str]  # those that stay at an earlier version than their files define
     rollbacks_ended: list[str]
+    held_files: list[str]  # the templates and modules that stay as an undo has restored them
     parsed: int
     stored: bool
     # Absolute paths that matter to the DAG files, beyond the code that lies in the folder.
@@ -71,11 +76,14 @@ class DryRun(NamedTuple):
     scan: Scan
     changes: CatalogChanges
     defined: dict[str, tuple[str, ParsedDag]]  # the live DAGs whose files load, with those files
+    records: dict[str, ParseRecord]
+    manifest: dict[str, str]  # of the snapshot
 
 
 def dry_run(database: Database | None, folder: Path, options: ParseOptions = DEFAULTS) -> DryRun:
     """Do an ingest up to the point of writing. With no database, it counts as the first one."""
     folder, source = _locate(folder, options)
+    held: dict[str, HeldFile] = {}
     if database is None:
         parsed = parsing.parse_folder(folder, parsing.StoredSource(), ValueSource(), options)
         files = parsed.records, parsed.scan.errors
@@ -86,18 +94,22 @@ def dry_run(database: Database | None, folder: Path, options: ParseOptions = DEF
         parsed = parsing.parse_folder(folder, stored, StoredValues(database), options)
         with database.read() as conn:
             changes = _reconcile(conn, source, parsed, options.force)
+            held = _still_held(conn, source, parsed, changes)
     if not options.force:
         _refuse_if_empty(parsed, changes)
     defined = defining_files(parsed.records)
     live = {dag_id: defined[dag_id] for dag_id in changes.live if dag_id in defined}
-    return DryRun(_report(parsed, changes, stored=False), source, parsed.scan, changes, live)
+    report = _report(parsed, changes, held, stored=False)
+    return DryRun(
+        report, source, parsed.scan, changes, live, parsed.records, _manifest(parsed, held)
+    )
 
 
 def is_deployed(database: Database, folder: Path, options: ParseOptions = DEFAULTS) -> bool:
     """Return whether the source's stored DAGs came from an ingest with --atomic or --label."""
     with database.read() as conn:
         made = deploys.of(conn, _locate(folder, options)[1])
-    return bool(made) and (made[-1].atomic or made[-1].label is not None)
+    return bool(made) and made[-1].is_managed
 
 
 def stored_interpreter(database: Database, folder: Path, options: ParseOptions) -> str | None:
@@ -133,10 +145,17 @@ def ingest(
             errors, warnings = changes.errors, changes.warnings
             if atomic and (errors or (strict and (warnings or parsed.scan.warnings))):
                 undone = CatalogChanges(changes.live, errors=errors, warnings=warnings)
-                return _report(parsed, undone, stored=False)
-            now = clock.now()
-            current = _save_code(conn, parsed, stored.snapshot)
-            catalog.save_source(conn, source, str(folder), current, now, parsed.python)
+                return _report(parsed, undone, {}, stored=False)
+            now, held = clock.now(), _still_held(conn, source, parsed, changes)
+            manifest = _manifest(parsed, held)
+            current = _save_code(conn, parsed, manifest, stored.snapshot)
+            replaced = Replaced(
+                deploys.live_versions(conn, changes.dag_ids),
+                _replaced_files(conn, parsed, stored, manifest, current),
+                tuple(changes.retired),
+                is_first=stored.snapshot is None,
+            )
+            catalog.save_source(conn, source, str(folder), current, now, parsed.python, held)
             catalog.save_problems(conn, source, in_order(errors), changes.duplicates)
             gone = (stored.records.keys() - parsed.records.keys()) | parsed.no_longer_written
             catalog.save_records(conn, source, parsed.fresh, gone)
@@ -144,8 +163,42 @@ def ingest(
             if differs := changes.dag_ids or current != stored.snapshot:
                 inbox.post(database, conn, Reload(changes.dag_ids), now)
             if differs or label or atomic:
-                deploys.add(conn, source, now, current, label, atomic=atomic)
-    return _report(parsed, changes, stored=True)
+                deploys.add(conn, source, now, current, label, replaced, atomic=atomic)
+    return _report(parsed, changes, held, stored=True)
+
+
+def _still_held(
+    conn: Connection, source: str, parsed: ParsedFolder, changes: CatalogChanges
+) -> dict[str, HeldFile]:
+    """Return the files that stay undone. A DAG that is deployed again may need any of them."""
+    if changes.rollbacks_ended or {*changes.released} & {*changes.returned}:
+        return {}
+    return undo.still_held(catalog.held_files(conn, source), parsed.manifest)
+
+
+def _manifest(parsed: ParsedFolder, held: Mapping[str, HeldFile]) -> dict[str, str]:
+    return undo.with_files(parsed.manifest, {path: file.restored for path, file in held.items()})
+
+
+def _replaced_files(
+    conn: Connection,
+    parsed: ParsedFolder,
+    stored: parsing.StoredSource,
+    manifest: Mapping[str, str],
+    snapshot: str,
+) -> dict[str, str | None]:
+    """Return the earlier hashes of the templates and modules that change, without DAG files."""
+    if stored.snapshot is None or stored.snapshot == snapshot:
+        return {}
+    before = dags.load_manifest(conn, stored.snapshot)
+    records = *stored.records.items(), *parsed.records.items()
+    paths = (before.keys() | manifest.keys()) - {file for file, record in records if record.dags}
+    return {
+        path: before.get(path)
+        for path in sorted(paths)
+        if before.get(path) != manifest.get(path)
+        if is_code(posixpath.basename(path)) or path.endswith("/")
+    }
 
 
 def _reconcile(conn: Connection, source: str, parsed: ParsedFolder, force: bool) -> CatalogChanges:
@@ -188,10 +241,12 @@ def _refuse_if_empty(parsed: ParsedFolder, changes: CatalogChanges) -> None:
     raise UserError("\n".join([said, *map(str, warnings)]))
 
 
-def _save_code(conn: Connection, parsed: ParsedFolder, previous: str | None) -> str:
+def _save_code(
+    conn: Connection, parsed: ParsedFolder, files: Mapping[str, str], previous: str | None
+) -> str:
     """Store the folder's code, and return its snapshot's hash."""
     scan = parsed.scan
-    manifest = msgspec.json.encode(parsed.manifest, order="sorted")
+    manifest = msgspec.json.encode(files, order="sorted")
     snapshot = fingerprints.blob_hash(manifest)
     catalog.save_blobs(conn, parsed.blobs)
     if snapshot != previous:
@@ -200,7 +255,9 @@ def _save_code(conn: Connection, parsed: ParsedFolder, previous: str | None) -> 
     return snapshot
 
 
-def _report(parsed: ParsedFolder, changes: CatalogChanges, *, stored: bool) -> IngestReport:
+def _report(
+    parsed: ParsedFolder, changes: CatalogChanges, held: Mapping[str, HeldFile], *, stored: bool
+) -> IngestReport:
     return IngestReport(
         dags=changes.live,
         errors=in_order(changes.errors),
@@ -211,6 +268,7 @@ def _report(parsed: ParsedFolder, changes: CatalogChanges, *, stored: bool) -> I
         paused=[new.head.dag_id for new in changes.added if new.head.starts_paused],
         rolled_back=changes.rolled_back,
         rollbacks_ended=changes.rollbacks_ended,
+        held_files=sorted(path for path in held if not path.endswith("/")),
         parsed=len(parsed.fresh),
         stored=stored,
         used_paths=parsing.used_paths(parsed),

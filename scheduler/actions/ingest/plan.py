@@ -1,5 +1,6 @@
 """`ingest --dry-run`: works out what an ingest would do, without writing anything."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,8 +10,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, structs
 
-from dag_parser.parsing.records import Problem
+from dag_parser.parsing.records import ParseRecord, Problem
 from dag_parser.project_paths import TEMPLATE_SUFFIXES, is_in_source
+from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings, DagSpec
 from dag_parser.spec.datasets import ALIAS_PREFIX
 from dag_parser.spec.task import TaskSpec
@@ -19,7 +21,7 @@ from scheduler.actions.ingest.parse_folder import DEFAULTS, ParseOptions
 from scheduler.actions.ingest.pipeline import DryRun, IngestReport, dry_run, in_order
 from scheduler.rules.datasets import partitioning
 from scheduler.rules.ingest import cross_dag_checks as checks
-from scheduler.rules.ingest.version_diff import Difference, VersionContent, differences
+from scheduler.rules.ingest.version_diff import Difference, VersionContent, differences, listed
 from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.schedules import tick_ranges, ticks
 from scheduler.rules.schedules.schedule import Schedule
@@ -63,6 +65,7 @@ class _Stored:
     pools: dict[str, int] | None = None
     emitted: set[str] = field(default_factory=set)  # the datasets that get events from outside
     manifest: dict[str, str] = field(default_factory=dict)
+    records: dict[str, ParseRecord] = field(default_factory=dict)
 
 
 def plan(
@@ -84,7 +87,7 @@ def plan(
         for new in (*tried.changes.added, *tried.changes.changed)
     }
     touched = sorted({*report.added, *report.changed, *report.retired})
-    steps = [_step(name, report, contents.get(name), stored, now) for name in touched]
+    steps = [_step(name, tried, contents.get(name), stored, now) for name in touched]
     remarks = [
         *_catchups(tried, steps, max_catchup),
         *_cross_dag_problems(tried, contents, stored, {name.strip() for name in external}),
@@ -92,7 +95,7 @@ def plan(
     warnings = in_order(
         [*report.warnings, *(problem for problem, is_warning in remarks if is_warning)]
     )
-    manifest = tried.scan.manifest
+    manifest = tried.manifest
     return IngestPlan(
         **structs.asdict(structs.replace(report, warnings=warnings)),
         against=str(database) if database else None,
@@ -119,13 +122,14 @@ def _read(database: Database, tried: DryRun) -> _Stored:
             pools.sizes(conn),
             catalog.emitted_from_outside(conn),
             dags.load_manifest(conn, snapshot) if snapshot else {},
+            catalog.records_of(conn, tried.source) if tried.changes.changed else {},
         )
 
 
 def _step(
-    name: str, report: IngestReport, new: VersionContent | None, stored: _Stored, now: datetime
+    name: str, tried: DryRun, new: VersionContent | None, stored: _Stored, now: datetime
 ) -> PlannedChange:
-    old, rows = stored.dags.get(name), stored.crons.get(name, [])
+    report, old, rows = tried.report, stored.dags.get(name), stored.crons.get(name, [])
     before, behind = [], 0
     if old and not old.retired_at:
         before = [tick.at for tick in dag_actions.upcoming(old, rows, now, COMING)]
@@ -140,7 +144,9 @@ def _step(
         version = stored.versions[old.version_id]
         was = VersionContent(version.spec, version.folder, version.file, version.files)
         changes = differences(was, new) + interpreter_change(version.python, report.python)
-        changes = changes or [Difference("code", "a file that it uses")]
+        if all(change.kind == "code" for change in changes):
+            files = _changed_inputs(was, new, stored.records.get(new.file), tried.records[new.file])
+            changes = [Difference("code", listed(files) or "a file that it uses")]
     coming = tick_ranges.upcoming(schedule, cursor, _crons(head, rows, now), now, COMING)
     return PlannedChange(
         name,
@@ -151,6 +157,31 @@ def _step(
         [tick.at for tick in coming],
         max(0, tick_ranges.backlog(schedule, cursor, now) - behind),
     )
+
+
+def _changed_inputs(
+    was: VersionContent, new: VersionContent, before: ParseRecord | None, after: ParseRecord
+) -> list[str]:
+    """Return the files behind a change of code: those edited, and those now used or not used."""
+    edited = {path for path, blob in new.code.items() if was.code.get(path, blob) != blob}
+    if before:
+        old, now = (used_files(each, new.folder) for each in (before, after))
+        edited |= {path for path in old.keys() & now.keys() if old[path] != now[path]}
+        # A file that is only newly imported, or no longer, is named if nothing else is.
+        edited = edited - {LAYOUT_FILE} or old.keys() ^ now.keys()
+    return sorted(edited - {LAYOUT_FILE})
+
+
+def used_files(record: ParseRecord, folder: str) -> dict[str, str]:
+    """Return the fingerprints of what a file imported, read, listed or looked for, by path."""
+    seen: dict[str, str] = {}
+    for probe in record.probes:
+        if probe.kind in ("content", "listing", "presence") and probe.path not in record.outputs:
+            path = os.path.relpath(probe.path, folder)
+            name = probe.path if path.startswith("../../") else path
+            name += "/" * (probe.kind == "listing")
+            seen[name] = seen.get(name, "") + probe.seen
+    return seen | record.code
 
 
 def interpreter_change(old: str | None, new: str | None) -> list[Difference]:

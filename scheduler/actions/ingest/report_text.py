@@ -28,6 +28,8 @@ def summary(report: IngestReport) -> str:
         parts.append(f"Paused until `dagbeat dags unpause DAG`: {listed(report.paused)}")
     if report.rolled_back:
         parts.append(f"Rolled back until their files change: {listed(report.rolled_back)}")
+    if report.held_files:
+        parts.append(f"Undone until they change: {listed(report.held_files)}")
     if report.rollbacks_ended:
         ended = listed(report.rollbacks_ended)
         parts.append(f"A changed file, or one that it uses, ends the rollback of {ended}")

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, NamedTuple, TypedDict
 
@@ -9,9 +10,10 @@ import msgspec
 from sqlalchemy import Connection
 
 from dag_parser.parsing.discovery.scanning import is_code
+from dag_parser.parsing.records import ParseRecord
 from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions import dags as dag_actions
-from scheduler.actions.ingest.plan import interpreter_change
+from scheduler.actions.ingest.plan import interpreter_change, used_files
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Loose, Masked, Result, from_attributes
 from scheduler.errors import UserError
@@ -56,7 +58,7 @@ class _UndoneRun(Result):
     version: int
 
 
-_LostTicks = TypedDict("_LostTicks", {"from": datetime, "to": datetime, "count": int})
+LostTicks = TypedDict("LostTicks", {"from": datetime, "to": datetime, "count": int})
 
 
 class RolledBack(Result):
@@ -72,7 +74,7 @@ class RolledBack(Result):
     rolled_back: bool
     changes: list[Change]
     runs: list[Loose[_UndoneRun]]
-    lost_ticks: list[Loose[_LostTicks]]
+    lost_ticks: list[Loose[LostTicks]]
     next_tick: datetime | None
 
 
@@ -108,8 +110,8 @@ def listing(installation: Installation, dag: StoredDag) -> list[Version]:
 
 def _changes(old: dags.Version, new: dags.Version) -> list[Change]:
     contents = (VersionContent(v.spec, v.folder, v.file, v.files) for v in (old, new))
-    changes = differences(*contents) + interpreter_change(old.python, new.python)
-    return [from_attributes(Change, change) for change in changes]
+    found = differences(*contents) + interpreter_change(old.python, new.python)
+    return [from_attributes(Change, change) for change in found]
 
 
 def roll_back(
@@ -145,10 +147,13 @@ def roll_back(
         spec = msgspec.json.encode(earlier.spec)
         copy = Definition(earlier.spec.head, earlier.file, spec, code, digest, earlier.python)
         undone_digest = None if follows_file else in_file
-        catalog.restore(conn, copy, current.folder, target.entry.label, undone_digest, now)
+        label = target.entry.label
+        catalog.restore(conn, [copy], current.folder, label, {dag_id: undone_digest}, now)
         restored = dags.load(conn, [dag_id])[dag_id]
         coming = dag_actions.upcoming(restored, triggers.load(conn, [dag_id]), now, 1)
         undone = [e for e in entries if e.id > target.entry.id and e.origin != target.entry.origin]
+        record = catalog.records_of(conn, dag.source, [dag.file]).get(dag.file)
+        snapshot = dags.load_manifest(conn, dags.current_snapshots(conn)[dag.source])
         done: RolledBack = {
             "dag_id": dag_id,
             "from_version": current.id,
@@ -160,9 +165,9 @@ def roll_back(
             "label": target.entry.label,
             "stored": not dry_run,
             "rolled_back": not follows_file,
-            "changes": _changes(current, earlier._replace(folder=current.folder, files=code)),
+            "changes": undone_changes(current, earlier._replace(files=code), record, snapshot),
             "runs": _undone_runs(conn, dag_id, target, undone),
-            "lost_ticks": _lost_ticks(conn, restored, undone[0].created_at, now) if undone else [],
+            "lost_ticks": lost_ticks(conn, restored, undone[0].created_at, now) if undone else [],
             "next_tick": coming[0].at if coming else None,
         }
         if dry_run:
@@ -170,6 +175,26 @@ def roll_back(
         else:
             inbox.post(database, conn, Reload((dag_id,)), now)
     return done
+
+
+def undone_changes(
+    current: dags.Version,
+    restored: dags.Version,
+    record: ParseRecord | None,
+    snapshot: Mapping[str, str],
+) -> list[Change]:
+    """Return what a rollback changes, given the last parse of the DAG's file and its snapshot.
+
+    Files that the DAG is not known to use are named only if nothing else changes.
+    """
+    restored = restored._replace(folder=current.folder)
+    # A file that the current version does not pin comes from the snapshot.
+    before = {path: snapshot.get(path, "") for path in restored.files} | current.files
+    used = {*current.files, *(used_files(record, current.folder) if record else ())}
+    own = {path: blob for path, blob in before.items() if path in used}
+    return _changes(current._replace(files=own), restored) or _changes(
+        current._replace(files=before), restored
+    )
 
 
 def _see(dag_id: str) -> str:
@@ -275,11 +300,9 @@ def _undone_runs(
     ]
 
 
-def _lost_ticks(
-    conn: Connection, dag: StoredDag, since: datetime, now: datetime
-) -> list[_LostTicks]:
+def lost_ticks(conn: Connection, dag: StoredDag, since: datetime, now: datetime) -> list[LostTicks]:
     """Return the ranges of ticks since then that have no run, as far as the cursor has got."""
-    lost: list[_LostTicks] = []
+    lost: list[LostTicks] = []
     if (schedule := dag.schedule) and (settled := dag.cursor.settled):
         done = versions.ticks_done(conn, dag.head.dag_id, since)
         for gap in tick_ranges.gaps(schedule, since, min(now, settled), done):

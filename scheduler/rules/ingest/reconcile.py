@@ -15,6 +15,7 @@ from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.params import only_shows_more
 from dag_parser.spec.task import DISPLAY_FIELDS
 from scheduler.rules.ingest.moving_dates import keep_first_start
+from scheduler.rules.ingest.undo import ADDED, removal_digest
 from scheduler.rules.ingest.version_diff import listed
 from scheduler.rules.triggers.cycles import Heads, Upstreams, dags_closing_cycles
 from scheduler.rules.triggers.thresholds import reject_invalid
@@ -73,6 +74,7 @@ class CatalogChanges:
     retired: list[str] = field(default_factory=list)
     rolled_back: list[str] = field(default_factory=list)  # these ignore their files' definitions
     rollbacks_ended: list[str] = field(default_factory=list)
+    released: list[str] = field(default_factory=list)  # an undo no longer keeps these retired
     load_errors: dict[str, str | None] = field(default_factory=dict)  # only the changes
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
@@ -158,8 +160,13 @@ def reconcile(
                 if logged and not force:
                     claims[dag_id][own.file] = logged
                     kept[own.file].append(dag_id)
+                elif own.rolled_back_from == removal_digest(records.get(own.file)) and records:
+                    changes.live.append(dag_id)
+                    changes.rolled_back.append(dag_id)
                 else:
                     changes.retired.append(dag_id)
+        elif own.source == source and _is_kept_retired(own) and dag_id not in claims:
+            changes.released += [] if _failure_of(own.file, failures) else [dag_id]
     for file, record in records.items():
         if (
             record.logged
@@ -178,6 +185,12 @@ def reconcile(
         if before and before.source != source and not before.retired:
             changes.errors += [_id_taken(f, claimants[f].line, dag_id, before) for f in claimants]
             continue
+        if before and _is_kept_retired(before) and isinstance(claim, ParsedDag):
+            digest = _define(before.folder, file, records[file], claim, before).digest
+            if before.source == source and before.rolled_back_from == ADDED + digest:
+                changes.rolled_back.append(dag_id)
+                continue
+            changes.released.append(dag_id)
         changes.live.append(dag_id)
         twice = [_duplicate_warning(f, claimants[f].line, dag_id, file) for f in losers]
         changes.warnings += twice
@@ -206,7 +219,14 @@ def reconcile(
         elif before.digest != definition.digest:
             changes.changed.append(definition)
             changes.rollbacks_ended += [dag_id] if before.rolled_back_from else []
+    changes.live.sort()
+    changes.rolled_back.sort()
     return changes
+
+
+def _is_kept_retired(dag: KnownDag) -> bool:
+    """Return whether the undoing of the deploy that added the DAG has retired it."""
+    return dag.retired and (dag.rolled_back_from or "").startswith(ADDED)
 
 
 def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:

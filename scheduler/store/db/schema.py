@@ -163,6 +163,7 @@ sources = Table(
     _required("ingested_at", Instant),
     Column("python", Text),  # its interpreter, unless that is dagbeat's own
     Column("problems", Text),  # each `FileProblem` of its last ingest
+    Column("held_files", Text),  # {path: HeldFile} of those that an undo has restored
 )
 
 blobs = Table("blobs", metadata, _key("hash"), _required("content", LargeBinary))
@@ -200,6 +201,8 @@ deploys = _numbered(
     Column("label", Text),
     _required("atomic", Boolean),
     _required("last_version", Id),
+    Column("replaced", Text),  # Replaced
+    Column("undoes", BigInteger),  # the deploy that it undid
     Index("deploys_by_source", "source", "id"),
 )
 

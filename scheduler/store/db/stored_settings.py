@@ -18,6 +18,8 @@ class StoredSetting(StrEnum):
     LOG_FOLDER = "log_folder"
     SERVING_HOST = "serving_host"  # where `serve` last led
     KEY_FINGERPRINT = "key_fingerprint"
+    KEY_ROTATION = "key_rotation"  # JSON: the last rotation of the key
+    KEY_HOLDERS = "key_holders"  # JSON: which keys each `serve` and `web` has
     AIRFLOW_PAUSES = "airflow_pauses"  # JSON: which DAGs were paused at the last import
     LISTENED_AT = "listened_at"  # when a webhook call could last have been taken
     LISTENER = "listener"  # JSON: its address, or why it has none

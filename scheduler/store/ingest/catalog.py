@@ -13,6 +13,7 @@ from dag_parser.spec.code import LAYOUT_FILE
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.dialects import DialectName
 from scheduler.rules.ingest.reconcile import CatalogChanges, Definition, FileProblem, KnownDag
+from scheduler.rules.ingest.undo import HeldFile
 from scheduler.rules.triggers.cycles import Upstreams
 from scheduler.store import triggers
 from scheduler.store.access import grants
@@ -51,16 +52,31 @@ def interpreter_of(conn: Connection, source: str) -> str | None:
     return conn.scalars(select(sources.c.python).where(sources.c.name == source)).first()
 
 
+def folder_of(conn: Connection, source: str) -> str:
+    """Return the folder that a source was last ingested from."""
+    folder: str = conn.execute(select(sources.c.folder).filter_by(name=source)).scalar_one()
+    return folder
+
+
+def held_files(conn: Connection, source: str) -> dict[str, HeldFile]:
+    """Return the files that an undo keeps as they were, though the folder has others."""
+    text = conn.scalar(select(sources.c.held_files).filter_by(name=source))
+    return msgspec.json.decode(text or "{}", type=dict[str, HeldFile])
+
+
 def interpreter_in(conn: Connection, folder: str) -> str | None:
     """Return the interpreter of the source that was last ingested from this folder."""
     query = select(sources.c.python).where(sources.c.folder == folder)
     return conn.scalars(query.order_by(sources.c.ingested_at.desc()).limit(1)).first()
 
 
-def records_of(conn: Connection, source: str) -> dict[str, ParseRecord]:
-    """Return the result of the last parse of each of a source's files, by path."""
+def records_of(
+    conn: Connection, source: str, paths: Collection[str] | None = None
+) -> dict[str, ParseRecord]:
+    """Return the result of the last parse of each of a source's files, or of these, by path."""
     found = {}
     query = select(files.c.path, files.c.record).filter_by(source=source)
+    query = narrowed(conn, query, files.c.path, paths)
     for row in conn.execute(query.where(files.c.record != _WRITTEN)):
         # A record from another version of dagbeat is dropped, and its file is parsed again.
         with suppress(msgspec.ValidationError):
@@ -124,11 +140,16 @@ def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
     return {head.dag_id: head.dialect for head in tolerant_reads.each(_heads, texts)}
 
 
+def stored_blobs(conn: Connection, hashes: Collection[str]) -> set[str]:
+    """Return those of the hashes whose contents are stored."""
+    return set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, hashes))))
+
+
 def save_blobs(conn: Connection, contents: Mapping[str, bytes]) -> None:
     """Store the contents of files by their hashes, except those that are stored already."""
     if not contents:
         return
-    held = set(conn.scalars(select(blobs.c.hash).where(among(conn, blobs.c.hash, contents))))
+    held = stored_blobs(conn, contents)
     new = sorted(contents.keys() - held)  # so that two writers lock rows in the same order
     insert_new(conn, blobs, [{"hash": hash_, "content": contents[hash_]} for hash_ in new])
 
@@ -145,10 +166,11 @@ def save_source(
     snapshot: str,
     now: datetime,
     python: str | None = None,
+    held: Mapping[str, HeldFile] | None = None,
 ) -> None:
     """Store a source with its current snapshot, and note when other snapshots were replaced."""
     row = {"name": source, "folder": folder, "snapshot": snapshot, "ingested_at": now}
-    upsert(conn, sources, [row | {"python": python}])
+    upsert(conn, sources, [row | {"python": python, "held_files": _json(held) if held else None}])
     is_current = snapshots.c.hash.in_(select(sources.c.snapshot))
     is_marked = snapshots.c.replaced_at.is_not(None)
     conn.execute(update(snapshots).where(is_current, is_marked).values(replaced_at=None))
@@ -208,9 +230,26 @@ def save_changes(
     triggers.declare(conn, {head.dag_id: head.triggers for head in heads}, now)
     errors = [{"dag_id": id_, "load_error": text} for id_, text in changes.load_errors.items()]
     update_rows(conn, dags, errors)
+    set_retired(conn, source, changes.retired, changes.returned, now)
+    set_rolled_back(conn, dict.fromkeys(changes.released))
+
+
+def set_rolled_back(conn: Connection, digests: Mapping[str, str | None]) -> None:
+    """Record the digest that each DAG is rolled back from, or with None that it is not."""
+    update_rows(conn, dags, [{"dag_id": id_, "shunned_digest": d} for id_, d in digests.items()])
+
+
+def set_retired(
+    conn: Connection,
+    source: str,
+    retired: Collection[str],
+    returned: Collection[str],
+    now: datetime,
+) -> None:
+    """Retire some of a source's DAGs, and bring others back into it."""
     for dag_ids, values in (
-        (changes.returned, {"retired_at": None, "source": source}),
-        (changes.retired, {"retired_at": now, "load_error": None}),
+        (returned, {"retired_at": None, "source": source}),
+        (retired, {"retired_at": now, "load_error": None}),
     ):
         if dag_ids:
             conn.execute(update(dags).where(among(conn, dags.c.dag_id, dag_ids)).values(values))
@@ -218,17 +257,18 @@ def save_changes(
 
 def restore(
     conn: Connection,
-    copy: Definition,
+    copies: list[Definition],
     folder: str,
     label: str | None,
-    rolled_back_from: str | None,
+    rolled_back_from: Mapping[str, str | None],
     now: datetime,
 ) -> None:
-    """Roll a DAG back to `copy`, for as long as its file gives the digest `rolled_back_from`."""
-    grants.disarm_retargeted(conn, [copy.head], now)
-    version_ids = _add_versions(conn, [copy], folder, label, now)
-    update_rows(conn, dags, [_current(copy, version_ids, rolled_back_from)])
-    triggers.declare(conn, {copy.head.dag_id: copy.head.triggers}, now)
+    """Roll DAGs back to `copies`, each while its file gives its digest in `rolled_back_from`."""
+    grants.disarm_retargeted(conn, [copy.head for copy in copies], now)
+    version_ids = _add_versions(conn, copies, folder, label, now)
+    rows = [_current(copy, version_ids, rolled_back_from[copy.head.dag_id]) for copy in copies]
+    update_rows(conn, dags, rows)
+    triggers.declare(conn, {copy.head.dag_id: copy.head.triggers for copy in copies}, now)
 
 
 def _current(
