@@ -23,6 +23,7 @@ from scheduler.errors import UserError
 
 # For each module of `commands`, the top-level commands that it defines.
 _MODULES = {
+    "alerts": ["alerts"],
     "approvals": ["approvals"],
     "backfills": ["backfill", "backfills"],
     "dags": ["dags"],

@@ -17,6 +17,7 @@ from scheduler.loop.state import CallbackJob, PollJob, Run, State, TaskInstance,
 from scheduler.loop.tasks import attempts
 from scheduler.loop.tasks.queue import Queued
 from scheduler.loop.transaction import Transaction
+from scheduler.store import alerts
 from scheduler.store import backfills as stored_backfills
 from scheduler.store.containment import owners as stored_owners
 from scheduler.store.datasets import events
@@ -33,6 +34,7 @@ def rebuild(p: Pass) -> None:
     for slot in p.slots:
         if not (slot.started and isinstance(slot.workload, PollJob | WatcherJob)):
             slot.workload, slot.attempt, slot.claims = None, None, ()
+    p.state.alerts_are_on = alerts.are_on(p.conn)
     cleanup.before_rebuild(p, p.state, p.faults)
     ingest.reload(p, None)
     p.consumers.restore(p)

@@ -382,6 +382,7 @@ class State:
         self.data = DataGraph()
         self.last_write = 0  # the id of the newest late write
         self.set_aside: set[Owner] = set()
+        self.alerts_are_on = False
         self.timers = Timers()
         self.last_pass_at: datetime | None = None
         # A pass looks only at what is dirty, so idle DAGs and runs cost it nothing.

@@ -2,12 +2,14 @@
 
 import logging
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
 
 from dag_parser import interpreter
+from scheduler.actions.alerts import outboxes
+from scheduler.actions.alerts.outboxes import AlertSettings
 from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import IngestReport, ingest, is_deployed, stored_interpreter
 from scheduler.actions.ingest.report_text import listed, log_report
@@ -24,6 +26,7 @@ from scheduler.loop.leadership.term import RETRY_SECONDS, LeaderTerm
 from scheduler.loop.leadership.watchdog import Watchdog
 from scheduler.rules.access.single_sign_on import SignInSettings, SingleSignOn
 from scheduler.rules.requests import HandOver
+from scheduler.server.alert_sender import AlertSender
 from scheduler.server.background_services import BackgroundServices
 from scheduler.server.listener import Listener
 from scheduler.server.port_handover import PortHandover
@@ -57,6 +60,7 @@ class ServeOptions:
     task_grace: float
     stall_timeout: float
     single_sign_on: SingleSignOn | None = None
+    alerts: AlertSettings = field(default_factory=AlertSettings)
 
 
 def serve(installation: Installation, options: ServeOptions) -> ExitReason:
@@ -71,7 +75,7 @@ def serve(installation: Installation, options: ServeOptions) -> ExitReason:
         port = PortHandover(supervisors.folder, options.host, options.port)
         with ShutdownSignals().caught() as signals, closing(port):
             standby, ending = Standby(installation.database, supervisors, signals), None
-            while logs := _stand_by(installation, lead, standby, port, ending):
+            while logs := _stand_by(installation, options.alerts, lead, standby, port, ending):
                 # A scheduler that leads again only to drain must not ingest over a newer deploy.
                 watching = watching and not signals.count
                 folder, every = options.folder, options.reingest_every
@@ -122,6 +126,10 @@ def _lead(
             term.engine.on_triggers_changed = background.triggers_changed
             services.enter_context(background.running())
             before_release.callback(listener.pass_on, port)
+        if destinations := options.alerts.destinations:
+            log.info("Alerts go to %s.", ", ".join(each.name for each in destinations))
+            sender = AlertSender(installation, options.alerts, options.base_url)
+            services.enter_context(sender.running(flush=options.until_idle))
         with Watchdog(term, lead, signals, installation.home, options.stall_timeout).running():
             return term.run(lambda engine: options.until_idle and engine.idle())
 
@@ -163,6 +171,7 @@ def _check_writable(logs: Path) -> None:
 
 def _stand_by(
     installation: Installation,
+    alerts: AlertSettings,
     lead: Leadership,
     standby: Standby,
     port: PortHandover,
@@ -191,6 +200,8 @@ def _stand_by(
                 with database.write() as conn:
                     migrate.check_not_newer(database, migrate.revision(conn))  # since it started
                     stored_settings.write(conn, StoredSetting.SERVING_HOST, HOST)
+                    if not standby.signals.count:  # or it would undo a successor's settings
+                        outboxes.register(conn, alerts)
                 return installation.log_folder()
             if (incumbent := lead.incumbent) and not standby.signals.count:
                 yields = incumbent.role == "command" or lead.incumbent_drains

@@ -1,11 +1,13 @@
 """The `serve` command."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import click
 
 from scheduler.cli import options, process_options, sign_in_options
+from scheduler.cli.commands import alerts
 from scheduler.cli.commands.ingest import Airflow, dialect, parse_timeout, python, source
 from scheduler.cli.commands.web import listener_options, set_up_listener
 from scheduler.cli.options import Command, Seconds, setting
@@ -43,6 +45,8 @@ from scheduler.errors import UserError
     callback=options.between("1s", "1d"),
     help="After a pass this long, /healthz fails and a standby may take over.",
 )
+@alerts.alert_to
+@alerts.alert_interval
 @parse_timeout
 @dialect
 @python
@@ -62,6 +66,8 @@ def serve(
     allowed_hosts: str | None,
     log_format: str,
     log_folder: Path | None,
+    alert_to: str | None,
+    alert_interval: float,
     **for_serving: Any,
 ) -> None:
     """Ingest FOLDER, then schedule and execute its DAGs.
@@ -69,12 +75,16 @@ def serve(
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them. To restart
     with no pause in scheduling, start the new `serve` and then signal the old one.
     """
+    from scheduler.actions.alerts.outboxes import AlertSettings
     from scheduler.actions.ingest.parse_folder import ParseOptions
     from scheduler.loop.leadership.shutdown import ExitReason
     from scheduler.server import serve as action
 
     set_up_listener(for_serving["host"], allowed_hosts, log_format)
     for_serving["single_sign_on"] = sign_in_options.single_sign_on()
+    if not (destinations := alerts.destinations(alert_to)):
+        options.refuse_without_effect("without alert_to", "alert_interval")
+    for_serving["alerts"] = AlertSettings(destinations, timedelta(seconds=alert_interval))
     with options.open_installation(to_ingest=folder) as installation:
         fresh = installation.processes.fresh_interpreters
         parsing = ParseOptions(source, False, "failed", parse_timeout, dialect, python, fresh)

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterable
 from functools import partial
 
+from scheduler.loop import alerts
 from scheduler.loop.containment.failed_passes import Fault, Faults
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import State
@@ -116,22 +117,26 @@ def _failures(tx: Transaction, faults: Faults) -> Iterable[tuple[Owner, Outcome,
     yield from ((owner, Outcome.SET_ASIDE, fault) for owner, fault in aside.items())
 
 
-def record_failures(tx: Transaction, faults: Faults) -> None:
-    """Put in the history what this pass has failed or set aside."""
+def record_failures(p: Pass, faults: Faults) -> None:
+    """Put in the history what this pass has failed or set aside, and alert to the worst of it."""
 
     def record(owner: Owner, outcome: Outcome, fault: Fault) -> None:
         trigger_id = owner.name if owner.kind in ("trigger", "firing") else "scheduler"
         run_id = owner.name if owner.whole.kind == "run" else None
         reason, ticks = f"{owner.in_words}: {fault.reason}", (owner.tick, owner.tick)
-        tx.record_history(owner.dag_id, trigger_id, outcome, reason, run_id=run_id, ticks=ticks)
+        p.record_history(owner.dag_id, trigger_id, outcome, reason, run_id=run_id, ticks=ticks)
+        if outcome == Outcome.SET_ASIDE:
+            alerts.record(p, p.state, "set_aside", owner.dag_id, reason, run_id)
+        elif owner.kind == "run" and owner in faults.to_end:  # it never reaches `after_own_end`
+            alerts.record(p, p.state, "run_failed", owner.dag_id, fault.reason, run_id)
 
-    for owner, outcome, fault in list(_failures(tx, faults)):
+    for owner, outcome, fault in list(_failures(p, faults)):
         if owner.dag_id and owner.kind != "report":
             report, do = (
                 Owner("report", owner.dag_id, "", owner),
                 partial(record, owner, outcome, fault),
             )
-            tx.step("recording a failure", report, do, ignore_failure)
+            p.step("recording a failure", report, do, ignore_failure)
 
 
 def log_failures(tx: Transaction, faults: Faults) -> None:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DeadlineSpec
 from dag_parser.timetables import zone_named
+from scheduler.loop import alerts
 from scheduler.loop.state import Dag, DagDeadlineTimer, State
 from scheduler.loop.tasks.callbacks import Callbacks
 from scheduler.loop.transaction import Transaction
@@ -115,5 +116,6 @@ class DagDeadlines:
         text = f"{dag.dag_id} missed its deadline, {spec.name}, at {at:%Y-%m-%d %H:%M %Z}. {causes}"
         log.warning("%s", text)
         tx.record_history(dag.dag_id, DEADLINE, Outcome.LATE, text)
+        alerts.record(tx, self._state, "deadline_missed", dag.dag_id, text)
         if spec.notifies:
             self._callbacks.after_deadline(tx, dag, spec.name, text)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
+from scheduler.loop import alerts
 from scheduler.loop.backfills import lanes
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Run, State, TaskInstance, TimeLimitTimer
@@ -163,8 +164,10 @@ def end(p: Pass, run: Run, state: RunState, error: str | None = None) -> None:
 
 
 def after_own_end(p: Pass, run: Run) -> None:
-    """Queue the DAG's callback, and pause a DAG that keeps failing. An edit does neither."""
+    """Queue the DAG's callback and alert, and pause a DAG that keeps failing. No edit does."""
     p.callbacks.after_run(p, run)
+    if run.row.state == RunState.FAILED:
+        alerts.run_failed(p, p.state, run)
     dag = p.state.dag_of(run.row)
     in_a_row = dag.stored.head.pause_after_failures
     if in_a_row and run.row.state == RunState.FAILED and not dag.paused_at:

@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from scheduler.loop import alerts
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import advancing
-from scheduler.loop.state import Run, TaskInstance, TimeLimitTimer
+from scheduler.loop.state import Run, State, TaskInstance, TimeLimitTimer
 from scheduler.loop.tasks.callbacks import Callbacks
 from scheduler.loop.transaction import Transaction, ignore_failure
 from scheduler.rules.containment import Owner
@@ -25,7 +26,7 @@ def enforce(p: Pass, timer: TimeLimitTimer) -> None:
         p.step("timing it out", run, partial(advancing.fail_run, p, run, reason))
     else:  # the run is not the owner, so that it does not fail if the report does
         owner = Owner("callback", run.row.dag_id, unstored=(run.row.logical_date, limit.task_id))
-        report = partial(_report_miss, p, p.callbacks, run, limit)
+        report = partial(_report_miss, p, p.state, p.callbacks, run, limit)
         p.step("telling of a missed SLA", owner, report, ignore_failure)
 
 
@@ -38,7 +39,9 @@ def _still_holds(run: Run, timer: TimeLimitTimer) -> bool:
     return not has_moved or timer.limit in time_limits(graph, timer.timed_from, row.tick)
 
 
-def _report_miss(tx: Transaction, callbacks: Callbacks, run: Run, limit: TimeLimit) -> None:
+def _report_miss(
+    tx: Transaction, state: State, callbacks: Callbacks, run: Run, limit: TimeLimit
+) -> None:
     row, task_id, ti = run.row, limit.task_id, None
     if task_id is not None:
         instances = run.progress.tasks.get(task_id, {}).values()
@@ -52,4 +55,6 @@ def _report_miss(tx: Transaction, callbacks: Callbacks, run: Run, limit: TimeLim
     message = f"{what} had not finished by {limit.at.isoformat(timespec='seconds')}."
     tx.audit(row.id, task_id, _SLA_MISSED, note=message)
     tx.record_history(row.dag_id, "sla", Outcome.LATE, message, run_id=row.run_id)
+    task = ti.task if ti else None
+    alerts.record(tx, state, "deadline_missed", row.dag_id, message, row.run_id, task)
     callbacks.after_sla_miss(tx, run, ti, message)
