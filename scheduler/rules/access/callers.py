@@ -12,12 +12,11 @@ class Caller(NamedTuple):
     name: str  # as history shows it: `key:NAME`, or a person's name, which has no colon
     level: Level
     acts_as: tuple[str, ...] = ()
-    is_agent: bool = False  # it calls through `dagbeat mcp`
 
     @property
     def sees_credentials(self) -> bool:
-        """Whether answers to it are left unmasked. An agent's never are, whatever its key."""
-        return self.level == "admin" and not self.is_agent
+        """Whether answers to it are left unmasked."""
+        return self.level == "admin"
 
     @property
     def identity(self) -> str:
@@ -27,3 +26,12 @@ class Caller(NamedTuple):
     def reaches(self, level: Level) -> bool:
         """Return whether the caller has this level of access, or a higher one."""
         return LEVELS.index(self.level) >= LEVELS.index(level)
+
+
+class AgentCaller(Caller):
+    """A caller through `dagbeat mcp`."""
+
+    @property
+    def sees_credentials(self) -> bool:
+        """Never, whatever its key."""
+        return False
