@@ -120,6 +120,7 @@ class Simulator(Engine):
             p.changes = changes
             self._end_tasks(p)
             self._act(p, self._decide(p, False))
+            p.flush()
 
     def due_at(self, run: RunRow) -> datetime | None:
         """Return when a scheduled run should have started. Its jitter is no lateness."""

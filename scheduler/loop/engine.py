@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from functools import partial
 
 from sqlalchemy import Connection
@@ -26,6 +27,7 @@ from scheduler.loop.triggers.registry import Triggers
 from scheduler.rules.states import RunState, TaskState
 from scheduler.store.db.database import writing
 from scheduler.store.leadership.election import Leadership
+from scheduler.store.leadership.late_fence import LateFence
 
 log = logging.getLogger("dagbeat.runs")
 
@@ -113,17 +115,26 @@ class Engine:
         while self._has_work_left():
             self.run_pass(conn)
 
-    def run_pass(self, conn: Connection) -> None:
-        """Make one pass. If this raises, memory is dropped, and the next pass rebuilds it."""
+    def run_pass(self, conn: Connection, late: LateFence | None = None) -> None:
+        """Make one pass. If this raises, memory is dropped, and the next pass rebuilds it.
+
+        Give `late` if no request is expected. One that waits after all is left to the next pass.
+        """
         began = time.perf_counter()
         with self._busy.in_pass(self._clock.now):
-            self._containment.run(self._clock.now, partial(self._try_pass, conn))
+            self._containment.run(self._clock.now, partial(self._try_pass, conn, late))
         self.on_pass(time.perf_counter() - began)
 
-    def _try_pass(self, conn: Connection, faults: Faults) -> None:
+    def _try_pass(self, conn: Connection, late: LateFence | None, faults: Faults) -> None:
         kept, self.memory = None if self._executor.must_adopt else self.memory, None
-        with self.slots.restored_on_failure(), writing(conn):
-            has_requests = self._leadership.fence(conn)
+        if kept is None or self._inbox_has_more or faults.needs_care:
+            late = None
+        with (
+            self.slots.restored_on_failure(),
+            writing(conn),
+            late.put_off() if late else nullcontext(),
+        ):
+            has_requests = not late and self._leadership.fence(conn)
             memory = kept or self._empty_memory()
             encryptor = self._leadership.database.encryptor
             p = Pass(conn, faults.now, encryptor, self._code_cache, memory, faults)
@@ -132,6 +143,10 @@ class Engine:
                 if kept is None:
                     recovery.rebuild(p)
                 orders = self._decide(p, has_requests)
+                if late:
+                    self._inbox_has_more = late.finish(p.changes)
+                else:
+                    p.flush()
         self.memory = memory
         self._act(p, orders)
 
@@ -174,7 +189,7 @@ class Engine:
         p.deadlines.report_misses(p)
         if p.careful:
             cleanup.record_failures(p, p.faults)
-        p.flush()
+            p.flush()
         p.state.dirty_runs.update((r, None) for r in p.unfinished_runs if p.state.is_running(r))
         starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
         stopping = [slot.token for slot in p.to_stop]

@@ -75,12 +75,13 @@ def test_a_commit_whose_reply_is_lost_neither_loses_nor_doubles_a_task(stage):
     serve = stage.scheduler()
     stage.await_task(serve)
     waiting = "wait_event = 'SyncRep' AND query "
+    committing = waiting + "~ '^(COMMIT|WITH guard)'"
     with commits_unanswered(stage):
         stage.until(lambda: backends(stage, waiting + "LIKE 'UPDATE leader%'"))
         stage.allow()
         # Every pass is cut off, through the one that begins the second attempt.
         while len(stage.rows(schema.attempts)) < 2:
-            disconnect(stage, stage.until(lambda: backends(stage, waiting + "= 'COMMIT'"))[0])
+            disconnect(stage, stage.until(lambda: backends(stage, committing))[0])
     assert_each_ran_once(stage, tasks=2)
 
 

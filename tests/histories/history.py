@@ -35,6 +35,7 @@ from scheduler.loop.state import CommandScope
 from scheduler.rules import requests
 from scheduler.rules.backfills import Options
 from scheduler.store.leadership import inbox
+from scheduler.store.leadership.late_fence import late_fence
 from tests.histories import forecasts, invariants, memory, workload
 from tests.histories.evidence import Breach, Call, Evidence, Reader, require
 from tests.histories.supervisor import ScriptedSupervisor
@@ -79,9 +80,9 @@ class History:
         self.clock = SetClock(workload.START)
         self._installation = Installation(self._database, self.clock, reused.home)
         self._reader, self._errors = Reader(self._database), _Errors()
-        self._conn = self._database.engine.connect()
+        self._connect()
         stack.callback(self._reader.close)
-        stack.callback(lambda: self._conn.close())
+        stack.callback(self._disconnect)
         stack.enter_context(mock.patch.object(leader, "ask", self._post))
         log = logging.getLogger("dagbeat")
         stack.enter_context(mock.patch.multiple(log, handlers=[self._errors], propagate=False))
@@ -163,7 +164,7 @@ class History:
     def one_pass(self):
         self._engine.poll()
         known = len(self.supervisor.attempts)
-        self._engine.run_pass(self._conn)
+        self._run_pass()
         self._check(known)
 
     def settle(self):
@@ -244,6 +245,23 @@ class History:
     def fail_statement(self, nth):
         self._fail("before_cursor_execute", nth)
 
+    def _connect(self):
+        self._conn = self._database.engine.connect()
+        self._late = late_fence(self._reused.lead, self._conn)
+
+    def _disconnect(self):
+        if self._late:
+            self._conn.invalidate()  # or its successor would end it while it lay in the pool
+        self._conn.close()
+
+    def _run_pass(self):
+        """As in `serve`, a pass that no request has woken checks the lead last."""
+        is_woken = False
+        if self._late:
+            with self._database.read() as conn:
+                is_woken = bool(inbox.unanswered(conn)[0])
+        self._engine.run_pass(self._conn, None if is_woken else self._late)
+
     def _lead(self, slots=None, scope=None):
         self._slots = self.evidence.slots if slots is None else slots
         self._engine = Engine(
@@ -271,10 +289,10 @@ class History:
         known = len(self.supervisor.attempts)
         event.listen(self._conn, moment, go_away)
         with suppress(OperationalError):
-            self._engine.run_pass(self._conn)
+            self._run_pass()
         self._conn.connection.rollback()  # as the server does for a lost connection
-        self._conn.close()
-        self._conn = self._database.engine.connect()
+        self._disconnect()
+        self._connect()
         # A pass that overrules a recorded attempt before its start gives up the process at once.
         recorded = {row.token for row in self.evidence.after.attempts.values()}
         self.evidence.lost |= recorded - {*self.supervisor.attempts, *self.supervisor.reserved}

@@ -173,6 +173,11 @@ class Faults:
         return self._now
 
     @property
+    def needs_care(self) -> bool:
+        """Whether the next try is to be a careful one."""
+        return self.has_failed or self._containment.is_careful(self.now)
+
+    @property
     def is_explained(self) -> bool:
         """Whether some owner has been blamed, or some cleanup asked for."""
         return bool(self.to_fail or self.to_end or self.to_set_aside or self.cleanups)
@@ -188,7 +193,7 @@ class Faults:
         self, conn: Connection, changes: WriteBuffer, aside: set[Owner]
     ) -> Iterator["CarefulTry | None"]:
         """Wrap one try, up to its commit. `aside` is what the leader knows to be set aside."""
-        if not (self.has_failed or self._containment.is_careful(self.now)):
+        if not self.needs_care:
             try:
                 yield None
             except Exception as error:

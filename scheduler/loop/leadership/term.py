@@ -18,6 +18,7 @@ from scheduler.loop.state import CommandScope
 from scheduler.store.db import wakeup
 from scheduler.store.db.database import OUTAGE, writing
 from scheduler.store.leadership.election import Leadership, LeadershipLost
+from scheduler.store.leadership.late_fence import late_fence
 
 log = logging.getLogger("dagbeat")
 
@@ -73,9 +74,10 @@ class LeaderTerm:
         ):
             for source in (listener, self._supervisors, self._signals):
                 selector.register(source, selectors.EVENT_READ)
+            late, is_woken = late_fence(self._lead, conn), True
             while True:
                 self._handle_signals()
-                engine.run_pass(conn)
+                engine.run_pass(conn, None if is_woken else late)
                 if self._outage:
                     self._outage = None
                     log.info("The database is back.")
@@ -85,10 +87,10 @@ class LeaderTerm:
                     with writing(conn):
                         self._lead.announce_draining(conn)
                     self._has_announced = True
-                self._sleep(selector, listener)
+                is_woken = self._sleep(selector, listener)
 
-    def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> None:
-        """Return once a pass has something to do."""
+    def _sleep(self, selector: selectors.BaseSelector, listener: wakeup.Listener) -> bool:
+        """Wait until a pass has something to do. Return whether a request or a signal came."""
         soon = self.engine.seconds_to_next_pass()
         deadline = time.monotonic() + min(_POLL_SECONDS, _POLL_SECONDS if soon is None else soon)
         while True:
@@ -100,7 +102,7 @@ class LeaderTerm:
             for source in woken:
                 source.drain()
             if self.engine.poll() or woken or time.monotonic() >= deadline:
-                return
+                return bool(woken)
 
     def _handle_signals(self) -> None:
         if self._signals.count:

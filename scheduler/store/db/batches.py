@@ -62,8 +62,7 @@ def write_all(
     conn: Connection, upserts: Mapping[Table, Rows], inserts: Mapping[Table, Rows]
 ) -> None:
     """Do `upsert` and `insert_new` on several tables, on Postgres in as few round trips as fit."""
-    batches = [(t, rows, True) for t, rows in upserts.items()]
-    batches += [(t, rows, False) for t, rows in inserts.items()]
+    batches = _batches(upserts, inserts)
     if conn.dialect.name == "sqlite":
         for table, rows, replace in batches:
             _write(conn, table, rows, replace, ())
@@ -71,7 +70,7 @@ def write_all(
     shapes: list[tuple[Table, tuple[str, ...], bool]] = []
     texts: list[str] = []
     count = size = 0
-    for table, rows, replace in sorted(batches, key=lambda batch: batch[0].name):
+    for table, rows, replace in batches:
         for number, part in _parts(rows):
             if not isinstance(part, str):
                 conn.execute(_by_column("postgresql", table, tuple(part), replace, ()), part)
@@ -84,6 +83,34 @@ def write_all(
             texts.append(part)
     if texts:
         conn.exec_driver_sql(_together(tuple(shapes)), tuple(texts))
+
+
+def as_one_statement(
+    upserts: Mapping[Table, Rows], inserts: Mapping[Table, Rows], guard: str, *parameters: object
+) -> tuple[str, tuple[object, ...]] | None:
+    """Return `write_all` as one statement for Postgres, or None if the rows do not fit one.
+
+    It selects the one row of the query `guard`, and writes nothing if there is none.
+    """
+    shapes, texts = [], []
+    count = size = 0
+    for table, rows, replace in _batches(upserts, inserts):
+        for number, part in _parts(rows):
+            count, size = count + number, size + len(part)
+            if not isinstance(part, str) or count > STATEMENT_ROWS or size > STATEMENT_BYTES:
+                return None
+            shapes.append((table, tuple(rows[0]), replace))
+            texts.append(part)
+    return _together(tuple(shapes), guard), (*parameters, *texts)
+
+
+def _batches(
+    upserts: Mapping[Table, Rows], inserts: Mapping[Table, Rows]
+) -> list[tuple[Table, Rows, bool]]:
+    """Return the tables by name, so that the same tables always give the same statement."""
+    batches = [(t, rows, True) for t, rows in upserts.items()]
+    batches += [(t, rows, False) for t, rows in inserts.items()]
+    return sorted(batches, key=lambda batch: batch[0].name)
 
 
 def _write(
@@ -210,12 +237,17 @@ def _from_json(
 
 
 @lru_cache(maxsize=1024)
-def _together(shapes: tuple[tuple[Table, tuple[str, ...], bool], ...]) -> str:
-    parts = (f"part{n} AS ({_insert_sql(*shape, '%s')})" for n, shape in enumerate(shapes))
+def _together(shapes: tuple[tuple[Table, tuple[str, ...], bool], ...], guard: str = "") -> str:
+    where = "WHERE EXISTS (SELECT FROM guard) " if guard else ""
+    parts = [f"part{n} AS ({_insert_sql(*shape, '%s', where)})" for n, shape in enumerate(shapes)]
+    if guard:
+        return f"WITH {', '.join([f'guard AS ({guard})', *parts])} SELECT * FROM guard"
     return f"WITH {', '.join(parts)} SELECT"
 
 
-def _insert_sql(table: Table, columns: tuple[str, ...], replace: bool, parameter: str) -> str:
+def _insert_sql(
+    table: Table, columns: tuple[str, ...], replace: bool, parameter: str, where: str = ""
+) -> str:
     # JSON carries bytes as base64, which arrives in a bytea column as that text's own bytes.
     selected = ", ".join(
         f"decode(encode(\"{name}\", 'escape'), 'base64')"
@@ -230,7 +262,7 @@ def _insert_sql(table: Table, columns: tuple[str, ...], replace: bool, parameter
     return (
         f"INSERT INTO {table.name} ({_listed(columns)}) SELECT {selected} "
         f"FROM json_populate_recordset(NULL::{table.name}, CAST({parameter} AS json)) "
-        f"ON CONFLICT {conflict}"
+        f"{where}ON CONFLICT {conflict}"
     )
 
 

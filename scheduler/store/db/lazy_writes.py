@@ -38,6 +38,9 @@ class _LazyBuffer(WriteBuffer):
         if table is not history or row["outcome"] != Outcome.STARTED:  # the run's row shows it
             self._batch(table).append(table, row)
 
+    def update(self, table: Table, row: dict[str, Any]) -> None:
+        self._batch(table).update(table, row)
+
     def delete(self, table: Table, **key: Any) -> None:
         self._batch(table).delete(table, **key)
         self._deleted_from.add(table)

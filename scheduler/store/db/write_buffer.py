@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table
 
-from scheduler.store.db.batches import delete_keys, update_rows, write_all
+from scheduler.store.db.batches import as_one_statement, delete_keys, update_rows, write_all
 
 
 def as_row(record: Any, **more: Any) -> dict[str, Any]:
@@ -48,12 +48,22 @@ class WriteBuffer:
 
     def flush(self, conn: Connection) -> None:
         """Write the rows in the connection's transaction, and empty the buffer."""
-        write_all(conn, {t: list(rows.values()) for t, rows in self._puts.items()}, self._appends)
+        if self._puts or self._appends:
+            write_all(conn, self._upserts(), self._appends)
         for table, rows in self._updates.items():
             update_rows(conn, table, rows)
         for table, keys in self._deletes.items():
             delete_keys(conn, table, keys)
         self.clear()
+
+    def as_statement(self, guard: str, *values: object) -> tuple[str, tuple[object, ...]] | None:
+        """Return the flush as one statement, if it can be: see `batches.as_one_statement`."""
+        if self._updates or self._deletes:
+            return None
+        return as_one_statement(self._upserts(), self._appends, guard, *values)
+
+    def _upserts(self) -> dict[Table, list[dict[str, Any]]]:
+        return {table: list(rows.values()) for table, rows in self._puts.items()}
 
     def clear(self) -> None:
         """Drop the buffered rows without writing them."""

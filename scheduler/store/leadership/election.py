@@ -100,6 +100,7 @@ class Leadership(ABC):
 class FileLock(Leadership):
     """Leadership on SQLite, by a lock on a file beside the database."""
 
+    _FENCE = select(_HAS_REQUESTS)
     _lock: IO[str] | None = None
 
     def acquire(self, courtesy: float = 0) -> bool:
@@ -125,7 +126,7 @@ class FileLock(Leadership):
         return True
 
     def fence(self, conn: Connection) -> bool:
-        return bool(conn.scalar(select(_HAS_REQUESTS)))
+        return bool(conn.scalar(self._FENCE))
 
     def release(self) -> None:
         lock, self._lock = self._lock, None
@@ -152,7 +153,7 @@ class Lease(Leadership):
     def __init__(self, database: Database, me: Holder, has_died: Callable[[Holder], bool]) -> None:
         super().__init__(database, me)
         self._has_died = has_died
-        self._epoch = 0
+        self.epoch = 0
         self._released = threading.Event()
         self._last_attempt: float | None = None
         self._no_takeover_until = 0.0
@@ -169,7 +170,7 @@ class Lease(Leadership):
                 return False
             if not self._take(conn, epoch):
                 return False
-        self._epoch, self._last_attempt = epoch + 1, None
+        self.epoch, self._last_attempt = epoch + 1, None
         self._released = threading.Event()
         threading.Thread(target=self._renew, args=(self._released,), daemon=True).start()
         return True
@@ -208,14 +209,14 @@ class Lease(Leadership):
         )
 
     def fence(self, conn: Connection) -> bool:
-        row = conn.execute(self._FENCE, {"epoch": self._epoch}).first()
+        row = conn.execute(self._FENCE, {"epoch": self.epoch}).first()
         if row is None:
             raise LeadershipLost
         return bool(row[0])
 
     def _renew(self, released: threading.Event) -> None:
         """Renew the lease from a thread, so that no long pass or slow disk costs the lead."""
-        mine = {"mine": self._epoch}
+        mine = {"mine": self.epoch}
         while not released.wait(RENEW_SECONDS / 4):
             with suppress(DBAPIError), self.database.engine.connect() as conn:
                 conn.execution_options(isolation_level="AUTOCOMMIT")
@@ -227,7 +228,7 @@ class Lease(Leadership):
     def release(self) -> None:
         self._released.set()
         with suppress(DBAPIError), self.database.write() as conn:
-            conn.execute(update(leader).where(leader.c.epoch == self._epoch).values(holder=None))
+            conn.execute(update(leader).where(leader.c.epoch == self.epoch).values(holder=None))
 
 
 def leadership(database: Database, me: Holder, has_died: Callable[[Holder], bool]) -> Leadership:

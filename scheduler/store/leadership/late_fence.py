@@ -1,0 +1,89 @@
+"""Lets a pass on Postgres check the lead in its last statement, and so take one round trip."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, cast
+
+from sqlalchemy import Connection, event
+
+from scheduler.store.db.write_buffer import WriteBuffer
+from scheduler.store.leadership.election import Leadership, LeadershipLost, Lease
+
+_LOCK_CLASS = 0x64627073  # of the advisory lock that the connection for passes holds
+_FENCE = (
+    "SELECT EXISTS (SELECT FROM requests WHERE answer IS NULL) "
+    "FROM leader WHERE epoch = %s FOR KEY SHARE"
+)
+_LOCK = "SELECT pg_advisory_lock(%s::int, %s::int)"
+_END_EARLIER_SESSION = (
+    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND classid = %s "
+    "AND objid = %s AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    " AND pid <> pg_backend_pid()"
+)
+_LOCKS_OR_CHANGES = re.compile(r"\sFOR (UPDATE|NO KEY|SHARE|KEY)\b|\b(pg_\w+|set_config)\(")
+
+
+@lru_cache(maxsize=512)
+def _only_reads(statement: str) -> bool:
+    return statement.startswith("SELECT") and not _LOCKS_OR_CHANGES.search(statement)
+
+
+class LateFence:
+    """Puts off a pass's transaction, and its check of the lead, until the pass writes.
+
+    Reads need neither: each sees the latest commit in any case, and if the epoch is the same at
+    the end, nobody else has led meanwhile. Most passes write only at their end, in one statement,
+    which checks the lead and commits by itself. Any other write begins an ordinary transaction.
+    """
+
+    def __init__(self, lease: Lease, conn: Connection) -> None:
+        """Make this the leader's one connection for passes, before the first pass on it."""
+        self._lease, self._conn = lease, conn
+        self._driver = cast(Any, conn.connection.driver_connection)
+        self._is_due = self._has_requests = False
+        # A statement sent on a connection that was then lost could commit at any time. So that
+        # session is ended, and its lock tells when it has gone.
+        with conn.begin():
+            for statement in (_END_EARLIER_SESSION, _LOCK):
+                conn.exec_driver_sql(statement, (_LOCK_CLASS, lease.epoch))
+        event.listen(conn, "before_cursor_execute", self._before_statement)
+
+    @contextmanager
+    def put_off(self) -> Iterator[None]:
+        """Wrap a pass that has executed nothing yet, and that ends with `finish`."""
+        self._is_due = self._driver.autocommit = True
+        try:
+            yield
+        finally:
+            self._is_due = False
+            if self._driver.autocommit and not self._driver.closed:
+                self._driver.autocommit = False
+
+    def finish(self, changes: WriteBuffer) -> bool:
+        """Write the last changes if this process leads, and return whether requests wait."""
+        if self._is_due and (statement := changes.as_statement(_FENCE, self._lease.epoch)):
+            self._is_due = False
+            if (row := self._conn.exec_driver_sql(*statement).first()) is None:
+                raise LeadershipLost
+            changes.clear()
+            return bool(row[0])
+        if self._is_due:
+            self._begin()
+        changes.flush(self._conn)
+        return self._has_requests
+
+    def _before_statement(self, _conn: object, cursor: object, statement: str, *_: object) -> None:
+        # A cursor with a name lives on the server, and only within a transaction.
+        if self._is_due and (hasattr(cursor, "name") or not _only_reads(statement)):
+            self._begin()
+
+    def _begin(self) -> None:
+        self._is_due = self._driver.autocommit = False
+        self._has_requests = self._lease.fence(self._conn)
+
+
+def late_fence(lead: Leadership, conn: Connection) -> LateFence | None:
+    """Return a `LateFence` for the leader's connection, or None on SQLite, which needs none."""
+    return LateFence(lead, conn) if isinstance(lead, Lease) else None
