@@ -44,12 +44,16 @@ class Me(Result):
     acts_as: Sequence[str]
 
 
+# A reference, since FastAPI would build a model for each status of each route. `me` brings it in.
+_PROBLEM = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+
 router = APIRouter(
     prefix="/api/v1",
     default_response_class=Json,
     # HTTPBearer checks nothing here. It only puts the scheme into the OpenAPI document.
     dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_input)],
-    responses={status: {"model": Problem} for status in (400, 401, 403, 404, 413, 422, 503)},
+    responses=dict.fromkeys((400, 401, 403, 404, 413, 422, 503), _PROBLEM),
+    generate_unique_id_function=lambda route: route.name,
 )
 
 
@@ -59,7 +63,7 @@ def description(request: Request) -> Response:
     return Json(request.app.openapi())
 
 
-@router.get("/me", dependencies=READ, tags=["keys"])
+@router.get("/me", dependencies=READ, tags=["keys"], responses={401: {"model": Problem}})
 def me(caller: CallerDep) -> Me:
     """Show the name and level of the caller's key, and the principals that it may act as."""
     return from_attributes(Me, caller)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, routing
+from fastapi import APIRouter, FastAPI, routing
 from fastapi.staticfiles import StaticFiles
 
 from scheduler.actions.installation import Installation
@@ -28,31 +28,35 @@ from scheduler.web.pages.views.manage import audit, pools, sessions, values
 from scheduler.web.pages.views.runs import run, run_list
 from scheduler.web.pages.views.tasks import task
 
+_VIEWS = (
+    audit,
+    files,
+    pools,
+    sessions,
+    values,
+    overview,
+    dag,
+    grid,
+    graph,
+    dialogs,
+    backfills,
+    calendar,
+    repair,
+    run,
+    run_list,
+    task,
+    datasets,
+    upcoming,
+)
+_router = APIRouter(dependencies=READ, include_in_schema=False)
+for _view in _VIEWS:
+    _router.include_router(_view.router)
+
 
 def mount(app: FastAPI, installation: Installation) -> None:
     """Add the routes of the pages, each of which needs the level `read`."""
     app.state.cache, app.state.forecasts = PageCache(), upcoming.ForecastCache(installation)
-    for view in (
-        audit,
-        files,
-        pools,
-        sessions,
-        values,
-        overview,
-        dag,
-        grid,
-        graph,
-        dialogs,
-        backfills,
-        calendar,
-        repair,
-        run,
-        run_list,
-        task,
-        datasets,
-        upcoming,
-    ):
-        app.include_router(view.router, dependencies=READ, include_in_schema=False)
+    app.routes.extend(_router.routes)  # `include_router` would build each of them again
     # Open to all, since the sign-in page needs them. They hold nothing of an installation.
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
