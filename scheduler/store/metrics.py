@@ -1,17 +1,41 @@
 """The queries behind the metrics. None of them grows with the age of the installation."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Table, func, select
 
+from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among
-from scheduler.store.db.schema import dags, history, marks, requests, runs, set_aside, tasks
+from scheduler.store.db.schema import (
+    cursors,
+    dags,
+    history,
+    marks,
+    requests,
+    runs,
+    set_aside,
+    tasks,
+)
 from scheduler.store.runs import health
 
 # If there are more new rows than this, only the newest are counted.
 MOST_ROWS = 100_000
 
 _RUN = "id", "state", "run_type", "tick", "backfill_id", "started_at", "ended_at"
+_IS_BROKEN = dags.c.load_error.is_not(None) | dags.c.dag_id.in_(select(set_aside.c.dag_id))
+
+
+class LiveDag(NamedTuple):
+    """What the metrics need of a DAG's row and of its schedule's cursor."""
+
+    dag_id: str
+    version_id: int
+    is_paused: bool
+    is_broken: bool
+    settled: datetime | None
 
 
 def _newer(conn: Connection, table: Table, after: int, *columns: str) -> list[AnyRow]:
@@ -70,10 +94,23 @@ def live_dags(conn: Connection) -> set[str]:
     return set(conn.scalars(select(dags.c.dag_id).where(dags.c.retired_at.is_(None))))
 
 
+def live_dag_states(conn: Connection) -> list[LiveDag]:
+    """Return the DAGs that are not retired. One whose cursor cannot be read is broken."""
+
+    def damaged(dag_ids: Sequence[str]) -> list[LiveDag]:
+        rows = conn.execute(select(*columns).where(among(conn, dags.c.dag_id, dag_ids)))
+        return [LiveDag._make((*row, True, None)) for row in rows]
+
+    columns = dags.c.dag_id, dags.c.version_id, dags.c.paused_at.is_not(None)
+    own = (cursors.c.dag_id == dags.c.dag_id) & (cursors.c.clock == SCHEDULE)
+    query = select(*columns, _IS_BROKEN, cursors.c.settled).outerjoin_from(dags, cursors, own)
+    query = query.where(dags.c.retired_at.is_(None))
+    return tolerant_reads.rows(conn, query, dags.c.dag_id, LiveDag._make, instead=damaged)
+
+
 def dag_counts(conn: Connection) -> dict[str, int]:
     """Count the DAGs that are live, and those among them that are paused or have failed."""
-    fails = dags.c.load_error.is_not(None) | dags.c.dag_id.in_(select(set_aside.c.dag_id))
-    query = select(func.count(), func.count(dags.c.paused_at), func.count().filter(fails))
+    query = select(func.count(), func.count(dags.c.paused_at), func.count().filter(_IS_BROKEN))
     live, paused, failing = conn.execute(query.where(dags.c.retired_at.is_(None))).one()
     failed = conn.execute(health.failed_dags().with_only_columns(func.count())).scalar_one()
     return {"live": live, "paused": paused, "failing": failing, "last_run_failed": failed}

@@ -16,21 +16,27 @@ import msgspec
 from msgspec import Struct, field
 from sqlalchemy import Connection
 
-from scheduler.actions import leader
+from scheduler.actions import leader, stored_values
 from scheduler.actions.installation import Installation
+from scheduler.actions.operations import dag_metrics
+from scheduler.actions.stored_values import Pool
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
+from scheduler.rules.alerts.outbox import Outbox
 from scheduler.rules.histogram import Histogram
 from scheduler.rules.intervals.staleness import IntervalState
+from scheduler.rules.runs.dag_health import Chosen
 from scheduler.rules.states import RunType
-from scheduler.store import metrics
+from scheduler.store import alerts, metrics
 from scheduler.store.db import stored_settings
 from scheduler.store.db.stored_settings import StoredSetting
+from scheduler.store.ingest import catalog
 
 WINDOW = timedelta(days=7)  # intervals that overlap so much of the recent past are counted
 MOST_MISSING = 1_000  # that are counted for one DAG
 COUNTING_SECONDS = 0.25  # after which a scrape begins no further batch of DAGs
 BATCH = 20
+MAX_POOLS = 200
 
 
 class Counters(Struct):
@@ -62,11 +68,18 @@ class Metrics(NamedTuple):
     tasks: dict[str, int]  # of those runs
     requests: int
     dags: dict[str, int]
+    by_dag: Chosen
+    failing_files: int
+    pools: list[Pool]
+    pools_left_out: int
+    outboxes: dict[str, Outbox]  # of alerts
 
 
 def measure(installation: Installation) -> Metrics:
     """Bring the counters up to date, and read the gauges."""
     counters, is_up = _update_counters(installation), leader.scheduler_is_running(installation)
+    by_dag, pools = dag_metrics.measure(installation), stored_values.list_pools(installation)
+    pools.sort(key=lambda pool: (-pool["queued"], -pool["running"]))
     with installation.database.read() as conn:
         unfinished = metrics.unfinished_runs(conn)
         return Metrics(
@@ -77,6 +90,11 @@ def measure(installation: Installation) -> Metrics:
             metrics.task_states(conn, unfinished),
             metrics.open_requests(conn),
             metrics.dag_counts(conn),
+            by_dag,
+            len({(e.source, e.problem.file) for e in catalog.file_problems(conn) if not e.dag_id}),
+            pools[:MAX_POOLS],
+            len(pools[MAX_POOLS:]),
+            alerts.outboxes(conn),
         )
 
 

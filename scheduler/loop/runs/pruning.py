@@ -13,7 +13,7 @@ from scheduler.rules.schedules.schedule import BY_DATASETS, SCHEDULE
 from scheduler.rules.schedules.tick_ranges import Range, merge_ranges
 from scheduler.rules.states import RunState, RunType
 from scheduler.store import pruning
-from scheduler.store.runs import callbacks, dag_runs
+from scheduler.store.runs import callbacks, dag_runs, last_runs
 from scheduler.store.runs.dag_runs import RunRow
 
 
@@ -36,6 +36,7 @@ def prune(p: Pass, request: Prune) -> list[int]:
         pruning.keep_run_spans(p.conn, dag.dag_id, spans, covered)
         pruning.keep_coverage(p.conn, dict.fromkeys(dag.stored.head.outlets, covered))
         gone += old
+    last_runs.keep(p.conn, gone)
     pruning.delete_runs(p.conn, ids := [run.id for run in gone])
     for run in gone:
         if p.state.dag_of(run).blocked:  # it may be the run that blocked them

@@ -16,21 +16,21 @@ from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
 
-def _of_last_ended(column: ColumnElement[Any], *where: ColumnElement[bool]) -> ColumnElement[Any]:
+def of_last_ended(column: ColumnElement[Any], *where: ColumnElement[bool]) -> ColumnElement[Any]:
     """Select a column of that run, for each row of `dags`. Its index holds the id and the state."""
     own = select(column).where(runs.c.dag_id == dags.c.dag_id, runs.c.ended_at.is_not(None))
     own = own.where(*where).order_by(runs.c.ended_at.desc(), runs.c.id.desc())
     return own.limit(1).scalar_subquery()
 
 
-_NOT_CANCELLED = runs.c.state != RunState.CANCELLED
-_HAS_FAILED = _of_last_ended(runs.c.state, _NOT_CANCELLED) == RunState.FAILED
+NOT_CANCELLED = runs.c.state != RunState.CANCELLED
+_HAS_FAILED = of_last_ended(runs.c.state, NOT_CANCELLED) == RunState.FAILED
 
 
 def last_ended(conn: Connection, dag_ids: Collection[str]) -> dict[str, RunRow]:
     """Return each of these DAGs' run that ended last, or its failed one before cancelled ones."""
-    failed = _of_last_ended(runs.c.id, _NOT_CANCELLED)
-    query = select(case((_HAS_FAILED, failed), else_=_of_last_ended(runs.c.id))).select_from(dags)
+    failed = of_last_ended(runs.c.id, NOT_CANCELLED)
+    query = select(case((_HAS_FAILED, failed), else_=of_last_ended(runs.c.id))).select_from(dags)
     ids = conn.scalars(query.where(among(conn, dags.c.dag_id, dag_ids))).all()
     return {run.dag_id: run for run in dag_runs.load_readable(conn, [*filter(None, ids)])}
 
@@ -44,7 +44,7 @@ def last_to_end(conn: Connection, dag_id: str, states: Collection[str], limit: i
 
 def last_ended_states(conn: Connection) -> dict[str, str | None]:
     """Return, for every DAG, the state of its run that ended last."""
-    return dict(conn.execute(select(dags.c.dag_id, _of_last_ended(runs.c.state))).all())
+    return dict(conn.execute(select(dags.c.dag_id, of_last_ended(runs.c.state))).all())
 
 
 def failed_dags() -> AnySelect:
