@@ -48,6 +48,10 @@ class Dagbeat(Deployment):
     def ready(self):
         return leader.scheduler_is_running(self._installation)
 
+    def stop_serve(self):
+        self._services["serve"].terminate()
+        self._services["serve"].wait()
+
     def leader_cpu_seconds(self):
         """Of the deciding process alone: neither its tasks' nor the database's."""
         return sum(psutil.Process(self._services["serve"].pid).cpu_times()[:2])

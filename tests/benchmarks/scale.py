@@ -7,12 +7,16 @@ import argparse
 import statistics
 import sys
 import time
-from datetime import datetime, timedelta
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
+from sqlalchemy import make_url
+
 from tests.benchmarks import linked, past, report, workloads
 from tests.benchmarks.dagbeat_driver import VENV, Dagbeat
+from tests.benchmarks.delay import delayed
 from tests.benchmarks.deployment import SLOTS, Failure
 from tests.benchmarks.report import number
 from tests.benchmarks.workloads import scaled
@@ -49,15 +53,101 @@ class Peak:
         self.mib = max(self.mib, self._system.memory_mib())
 
 
-def many_dags(deploy, size):
-    count = scaled(10_000, size)
+# With a tick always due, its first task after a restart shows that scheduling has resumed.
+_PULSE = (
+    "with DAG('pulse', schedule='@every 1s', catchup=False, is_paused_upon_creation=True):\n"
+    "    noop('only')"
+)
+
+
+def _nightly(files, each):
+    """Their crons differ, and none is due in the next ten hours."""
+    hour = (datetime.now(UTC).hour + 12) % 24
+    return {
+        f"nightly_{file}": f"for n in range({each}):\n"
+        f"    with DAG(f'nightly_{file}_{{n}}', schedule=f'{{({file} + n) % 60}} {hour} * * *'):\n"
+        "        noop('only')"
+        for file in range(files)
+    }
+
+
+def _serve(system, count):
+    system.start_services()
+    system.wait_until(lambda: system.stored_dags() == count, f"{count} DAGs to be stored", every=1)
+    system.wait_until(system.ready, "the scheduler to lead")
+
+
+def _restart(system):
+    """Seconds from starting a plain `serve`, with its pages, to the first task's callable."""
+    system.stop_serve()
+    time.sleep(1)
+    system.forget_runs()
+    began = time.time()
+    system.spawn("serve", "dagbeat", "serve", "--port", "0")
+    stamps = system.home / "stamps"
+    system.wait_until(lambda: stamps.read_text().endswith("\n"), "a task to start")
+    return float(stamps.read_text().splitlines()[0].split()[-1]) - began
+
+
+def many_dags(files, each, most_mib, most_seconds, deploy, size):
+    files = scaled(files, size)
     with deploy() as system:
-        system.write(workloads.Tick(count, time.time() + 86400).files)
-        system.boot()
+        system.write(_nightly(files, each) | {"pulse": _PULSE})
+        _serve(system, files * each + 1)
+        system.forget_runs()
+        system.trigger("pulse")
+        system.await_runs(1)
         figures = workloads.idle(system, workloads.IDLE_SECONDS * min(size, 1))
-    title = f"Idle with {count:,} DAGs, a file each"
-    yield Finding(f"{title}, memory", "MiB", None, figures["idle memory"], 500)
-    yield Finding(f"{title}, CPU", "% of a core", None, figures["idle cpu"], 0.5)
+        system.unpause("pulse")
+        seconds = workloads.median_of(3, partial(_restart, system))
+    title = f"{files * each:,} DAGs in {files:,} files"
+    yield Finding(f"{title}, idle memory", "MiB", None, figures["idle memory"], most_mib)
+    yield Finding(f"{title}, idle CPU", "% of a core", None, figures["idle cpu"], 0.5)
+    yield Finding(f"{title}, restart", "s", None, seconds, most_seconds)
+
+
+def simulate(deploy, size):
+    count, hourly = (
+        scaled(100, size),
+        "with DAG('hourly_{0}', schedule='{1} * * * *'):\n    noop('only')",
+    )
+    with deploy() as system:
+        system.write({f"hourly_{n}": hourly.format(n, n % 60) for n in range(count)})
+        system.command("ingest")
+        end = (datetime.now(UTC) + timedelta(days=30)).isoformat()
+        seconds = workloads.median_of(3, partial(system.command, "simulate", "--to", end))
+    yield Finding(f"`simulate` 30 days of {count} hourly DAGs", "s", None, seconds, 10)
+
+
+_PASSING_VALUES = (
+    "from dag_parser.dynamic import task\n"
+    "@task\n"
+    "def add(number, ti=None):\n"
+    "    stamp(ti)\n"
+    "    return number + 1\n"
+    "with DAG('values'):\n"
+    "    last = 0\n"
+    "    for _ in range(50):\n"
+    "        last = add(last)"
+)
+
+
+def distant_database(deploy, size):
+    """The same hops through a relay with no delay, and through one that adds 2 ms a round trip."""
+    chains = workloads.Chain(50), workloads.OneRun("values", _PASSING_VALUES, 50)
+    with deploy() as near, deploy() as far, ExitStack() as relays:
+        for system, seconds in ((near, 0), (far, 0.002)):
+            url = make_url(system.url)
+            url = url.set(port=relays.enter_context(delayed(url.port, seconds)))
+            system.environment["DAGBEAT_DATABASE_URL"] = url.render_as_string(hide_password=False)
+            system.write(chains[0].files | chains[1].files)
+            system.boot()
+        for chain, title in zip(chains, ("A hop", "A hop that passes a value"), strict=True):
+            turns = range(scaled(9, min(size, 1)))
+            pairs = [[1000 * chain.seconds_per_task(each) for each in (near, far)] for _ in turns]
+            base, value = map(statistics.median, zip(*pairs, strict=True))
+            title = f"{title}, with Postgres 2 ms away: {number(value)} ms against {number(base)}"
+            yield Finding(title, "ms added", None, value - base, 3 * 2)
 
 
 def history(deploy, size):
@@ -150,6 +240,7 @@ _PRINTERS = {
 
 def _peak_while_printing(deploy, source, lines):
     with deploy() as system:
+        system.environment["DAGBEAT_MAX_LOG_SIZE"] = "0"
         system.write({"loud": source.format(lines=lines)})
         system.boot()
         system.forget_runs()
@@ -194,7 +285,11 @@ def repair(deploy, size):
 
 
 CASES = {
-    "dags": many_dags,
+    "restart": partial(many_dags, 100, 1, 150, 1.5),
+    "dags": partial(many_dags, 10_000, 1, 500, 15),
+    "most-dags": partial(many_dags, 10_000, 10, 1024, 15),
+    "simulate": simulate,
+    "distant": distant_database,
     "history": history,
     "wide": partial(large_dag, workloads.FanOut, "in parallel"),
     "deep": partial(large_dag, workloads.Chain, "in a chain"),

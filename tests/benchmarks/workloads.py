@@ -32,7 +32,7 @@ def chain_source(dag_id, tasks):
     )
 
 
-class _OneRun:
+class OneRun:
     def __init__(self, dag_id, source, tasks):
         self.dag_id, self.files, self.tasks = dag_id, {dag_id: source}, tasks
 
@@ -45,7 +45,7 @@ class _OneRun:
         return (span.end - span.start) / self.tasks
 
 
-class Chain(_OneRun):
+class Chain(OneRun):
     def __init__(self, tasks):
         super().__init__("chain", chain_source("chain", tasks), tasks)
 
@@ -53,7 +53,7 @@ class Chain(_OneRun):
         return {"chain": 1000 * self.seconds_per_task(system)}
 
 
-class FanOut(_OneRun):
+class FanOut(OneRun):
     def __init__(self, tasks):
         source = f"with DAG('fanout'):\n    [noop(f't{{n}}') for n in range({tasks})]"
         super().__init__("fanout", source, tasks)
