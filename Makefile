@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE # the tests and benchmarks start many interpreters
 
+# Into the target's environment. With UV=uv it is many times quicker, but reads no pip.conf.
+INSTALL = $(if $(UV),$(UV) pip install -q --python $(@D),$(@D)/bin/pip install -q --no-compile)
+
 # The demo's clock is fixed, so that it shows the same five weeks of catchup on any day.
 DEMO := DAGBEAT_HOME=.demo DAGBEAT_DATABASE_URL= DAGBEAT_NOW=2026-02-05T12:00Z $(BIN)/dagbeat
 
@@ -70,13 +73,13 @@ test-histories: .venv/.dev-installed
 
 .venv-lowest/.installed: pyproject.toml constraints-lowest.txt
 	$(PYTHON) -m venv .venv-lowest
-	.venv-lowest/bin/pip install -q --no-compile -c constraints-lowest.txt -e '.[celery]' \
+	$(INSTALL) -c constraints-lowest.txt -e '.[celery]' \
 		aiosmtpd hypothesis pandas polars pyarrow pytest
 	touch $@
 
 .venv-providers/.installed: pyproject.toml tests/providers/requirements.txt tests/providers/constraints.txt
 	$(PYTHON) -m venv .venv-providers
-	.venv-providers/bin/pip install -q --no-compile -c tests/providers/constraints.txt \
+	$(INSTALL) -c tests/providers/constraints.txt \
 		-r tests/providers/requirements.txt -e .
 	touch $@
 
@@ -87,5 +90,5 @@ test-histories: .venv/.dev-installed
 
 .venv/.dev-installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[dev]'
+	$(INSTALL) -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.installed
