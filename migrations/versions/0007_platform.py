@@ -10,6 +10,7 @@ down_revision = "0006"
 def upgrade() -> None:
     _record_what_deploys_replace()
     _keep_alerts()
+    _keep_renames()
     _keep_last_runs()
 
 
@@ -26,6 +27,19 @@ def _keep_alerts() -> None:
         sa.Column("name", sa.Text(), primary_key=True),
         sa.Column("outbox", sa.Text(), nullable=False),
     )
+
+
+def _keep_renames() -> None:
+    """Add the table of DAGs' former ids, and the id under which each run was made."""
+    op.create_table(
+        "renames",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("former_id", sa.Text(), nullable=False),
+        sa.Column("dag_id", sa.Text(), nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.add_column("runs", sa.Column("first_dag_id", sa.Text(), nullable=True))
 
 
 def _keep_last_runs() -> None:

@@ -27,7 +27,7 @@ from scheduler.store import demand, triggers
 from scheduler.store.containment import set_aside
 from scheduler.store.containment.set_aside import Entry
 from scheduler.store.datasets import deliveries
-from scheduler.store.ingest import dags, versions
+from scheduler.store.ingest import dags, former_ids, versions
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs import dag_runs, health
 from scheduler.store.triggers import TriggerRow
@@ -157,6 +157,8 @@ def require(installation: Installation, dag_id: str) -> StoredDag:
         stored = dags.load(conn, [dag_id, name]) if name.isprintable() else {}
         if dag := stored.get(dag_id) or stored.get(name):
             return dag
+        if present := name.isprintable() and former_ids.present_id(conn, name):
+            raise UserError(f"There is no DAG {name!r}. It has been renamed to {present!r}.")
         hint = did_you_mean(name, dags.names(conn)) or " `dagbeat dags list` shows those there are."
     raise UserError(f"There is no DAG {name!r}.{hint}")
 

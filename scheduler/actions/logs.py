@@ -48,7 +48,7 @@ class LogReader:
         self, installation: Installation, run: RunRow, task_id: str, map_index: int, try_number: int
     ) -> None:
         self._database, self._run = installation.database, run.id
-        name = run.dag_id, run.run_id, task_id, map_index, try_number
+        name = run.made_under, run.run_id, task_id, map_index, try_number
         self.path = log_path(installation.log_folder(), *name)
         self._position = 0
         self._in_file: int | None = None

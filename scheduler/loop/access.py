@@ -81,7 +81,7 @@ class AccessChecks:
                 "This attempt has been cancelled or superseded, so it delivers nothing."
             )
         run, task, spec = ti.run.row, ti.task, ti.run.progress.graph.head.access
-        name = run.dag_id, run.run_id, run.created_at.isoformat(), task.task_id, task.map_index
+        name = run.made_under, run.run_id, run.created_at.isoformat(), task.task_id, task.map_index
         key = sha256(repr(name).encode()).hexdigest()[:32]
         if isinstance(request, RecordDelivery):
             by = run.principal or rules.SYSTEM

@@ -51,6 +51,7 @@ class Engine:
         self._leadership, self._clock, self._executor = leadership, clock, executor
         self._scope, self._explain = scope, explain
         self._code_cache = CodeCache()
+        self._last_rename = 0  # that the memory and the cached code reflect
         self._containment = Containment()
         self._inbox_has_more = self._has_task_requests = False
         self._busy = BusyPeriod()
@@ -132,9 +133,14 @@ class Engine:
         with (
             self.slots.restored_on_failure(),
             writing(conn),
-            late.put_off() if late else nullcontext(),
+            late.put_off(self._last_rename) if late else nullcontext(),
         ):
-            has_requests = not late and self._leadership.fence(conn)
+            has_requests, renamed = (
+                (False, self._last_rename) if late else self._leadership.fence(conn)
+            )
+            if renamed != self._last_rename:  # memory and cached code have ids that are gone
+                faults.was_renamed |= kept is not None
+                self._last_rename, self._code_cache, kept = renamed, CodeCache(), None
             memory = kept or self._empty_memory()
             encryptor = self._leadership.database.encryptor
             p = Pass(conn, faults.now, encryptor, self._code_cache, memory, faults)

@@ -11,17 +11,19 @@ from scheduler.loop.schedules import dag_schedule
 from scheduler.loop.state import Dag
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.containment import Owner
-from scheduler.store.ingest import dags
+from scheduler.store.ingest import dags, former_ids
 from scheduler.store.ingest.dags import StoredDag
 
 
 def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     """Read these DAGs again, or all of them, and tell each duty that keeps something of them."""
     p.flush()
+    p.state.present_ids = former_ids.load(p.conn)
     loaded = _load(p, p.state.set_aside, dags.names(p.conn) if dag_ids is None else dag_ids)
     heads = [stored.head for stored in loaded.values()]
     heads += [p.state.dags[name].stored.head for name in loaded if name in p.state.dags]
     fired = {spec.fired_dag(head.dag_id) for head in heads for spec in head.triggers}
+    fired = set(map(p.state.present_id, fired))
     for dag_id, stored in loaded.items():
         if stored.unreadable:
             _put_in_memory(p, stored)

@@ -90,6 +90,7 @@ def _match_processes(p: Pass) -> None:
     if p.careful:  # what is not on record is stopped, so the record must be whole
         p.careful.end_if_failed()
     p.slots.adopt(p.slots.executor.adopt(p.conn, recorded))
+    p.slots.rename(p.state.present_ids)
     for job in jobs:
         p.step("taking up a callback", job, partial(match_callback, job))
     for ti, attempt in live:
@@ -133,7 +134,8 @@ def _load_callbacks(tx: Transaction, state: State, ids: list[str]) -> list[Callb
     their_runs = {run.id: run for run in dag_runs.load(tx.conn, {row.run for row in rows})}
     for row in rows:
         run = their_runs.get(row.run)
-        dag = state.dags[msgspec.json.decode(row.assignment, type=Assignment).run.dag_id]
+        about = msgspec.json.decode(row.assignment, type=Assignment)
+        dag = state.dags[run.dag_id if run else state.present_id(about.run.dag_id)]
         pin = state.pin_of(run) if run else state.current_pin(dag)
         jobs.append(CallbackJob(row, run, tx.version(pin).code))
     return jobs

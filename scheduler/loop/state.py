@@ -69,9 +69,10 @@ class Run:
     def info(self, now: datetime) -> RunInfo:
         """Return what a task process is told about the run."""
         row = self.row
-        name = row.dag_id, row.run_id, row.run_type
-        started_at = row.last_started_at or now
-        return RunInfo(*name, *row.dates, started_at, row.conf, row.trigger_id, self.partitioning)
+        dag_id, started_at = self.code.id_in_file, row.last_started_at or now
+        first_dag_id = None if row.made_under == dag_id else row.made_under
+        given = row.conf, row.trigger_id, self.partitioning, first_dag_id
+        return RunInfo(dag_id, row.run_id, row.run_type, *row.dates, started_at, *given)
 
 
 @dataclass(slots=True, eq=False)
@@ -377,6 +378,7 @@ class State:
     def __init__(self, scope: CommandScope | None) -> None:
         self.scope = scope
         self.dags: dict[str, Dag] = {}
+        self.present_ids: dict[str, str] = {}  # by each id that a DAG has had before
         self.snapshots: dict[str, str] = {}  # the current one of each source
         self.runs: dict[int, Run] = {}  # those that are running
         self.data = DataGraph()
@@ -403,6 +405,10 @@ class State:
         if at and at != trigger.wake_at:
             self.timers.set(at, trigger)
         trigger.wake_at = at
+
+    def present_id(self, dag_id: str) -> str:
+        """Return the id that a DAG has now, given any that it has had."""
+        return self.present_ids.get(dag_id, dag_id)
 
     def dag_of(self, run: RunRow) -> Dag:
         """Return the run's DAG, which is in memory even if it is retired."""

@@ -27,7 +27,7 @@ PAGE = 2_000
 def old_runs(conn: Connection, before: datetime, after_id: int) -> Sequence[AnyRow]:
     """Return a page of runs that ended before an instant and owe no callback, with task counts."""
     tasks = select(func.count()).where(s.tasks.c.run == s.runs.c.id).scalar_subquery()
-    query = select(*s.runs.c["id", "dag_id", "run_id"], tasks.label("tasks"))
+    query = select(*s.runs.c["id", "dag_id", "run_id", "first_dag_id"], tasks.label("tasks"))
     query = query.where(s.runs.c.id > after_id, s.runs.c.ended_at < before)
     query = query.where(s.runs.c.id.not_in(select(s.jobs.c.run)))
     return conn.execute(query.order_by(s.runs.c.id).limit(PAGE)).all()

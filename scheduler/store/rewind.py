@@ -117,7 +117,7 @@ def early_runs(
 ) -> Sequence[AnyRow]:
     """Return the finished runs that a wrong clock started for ticks which are still to come."""
     run = s.runs.c
-    query = select(run.id, run.dag_id, run.run_id).where(
+    query = select(run.id, run.dag_id, run.run_id, run.first_dag_id).where(
         run.tick > now,
         run.created_at > now + rewind.TOLERANCE,
         run.backfill_id.is_(None),

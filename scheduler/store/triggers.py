@@ -15,6 +15,7 @@ from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
 from scheduler.store.db.batches import AnyRow, among, narrowed, upsert
 from scheduler.store.db.write_buffer import as_row
+from scheduler.store.ingest import former_ids
 
 _specs = msgspec.json.Decoder(AnyTrigger)
 
@@ -138,7 +139,12 @@ def remove(conn: Connection, ids: Collection[str]) -> None:
 
 def declare(conn: Connection, by_dag: Mapping[str, Sequence[AnyTrigger]], now: datetime) -> None:
     """Make these the DAGs' declared triggers. One that was edited keeps its state."""
-    wanted = {spec.declared_id(id_): (id_, spec) for id_, specs in by_dag.items() for spec in specs}
+    present_ids = former_ids.load(conn) if by_dag else {}
+    wanted = {
+        spec.declared_id(id_): (id_, spec.after_renames(present_ids))
+        for id_, specs in by_dag.items()
+        for spec in specs
+    }
     before = {row.id: row for row in load(conn, owners=by_dag) if row.declared} if by_dag else {}
     gone = [row for id_, row in before.items() if id_ not in wanted]
     before |= _predecessors({id_: new for id_, new in wanted.items() if id_ not in before}, gone)

@@ -19,17 +19,19 @@ from dag_parser.parsing.records import ParsedDag, ParseRecord, Problem
 from dag_parser.spec.limits import MAX_ID_LENGTH
 from dag_parser.spec.variables import StoredName
 from scheduler.actions.ingest import parse_folder as parsing
+from scheduler.actions.ingest.lookalikes import warn_of_lookalikes
 from scheduler.actions.ingest.parse_folder import DEFAULTS, ParsedFolder, ParseOptions
 from scheduler.actions.ingest.stored_values import StoredValues, WritableValues
 from scheduler.clock import Clock
 from scheduler.errors import UserError
 from scheduler.rules.ingest import undo
 from scheduler.rules.ingest.reconcile import CatalogChanges, defining_files, reconcile_checked
+from scheduler.rules.ingest.renames import RenameRecords, ids_named
 from scheduler.rules.ingest.undo import HeldFile, Replaced
 from scheduler.rules.requests import Reload
 from scheduler.rules.triggers.thresholds import fired_by
 from scheduler.store.db.database import Database
-from scheduler.store.ingest import catalog, dags, deploys
+from scheduler.store.ingest import catalog, dags, deploys, former_ids, renaming
 from scheduler.store.ingest.locks import holding_source, writing_catalog
 from scheduler.store.leadership import inbox
 
@@ -54,6 +56,7 @@ class IngestReport(Struct, frozen=True):
     added: list[str]  # new, or back from retirement
     changed: list[str]
     retired: list[str]
+    renamed: dict[str, str]  # the new ids, by the old ones
     paused: list[str]  # the new DAGs that start paused
     rolled_back: list[str]  # those that stay at an earlier version than their files define
     rollbacks_ended: list[str]
@@ -87,7 +90,9 @@ def dry_run(database: Database | None, folder: Path, options: ParseOptions = DEF
     if database is None:
         parsed = parsing.parse_folder(folder, parsing.StoredSource(), ValueSource(), options)
         files = parsed.records, parsed.scan.errors
-        changes = reconcile_checked(source, str(folder), *files, {}, lambda: ({}, {}))
+        changes = reconcile_checked(
+            source, str(folder), *files, {}, lambda: ({}, {}), RenameRecords()
+        )
     else:
         with database.read() as conn:
             stored = parsing.load_source(conn, source, options)
@@ -140,6 +145,9 @@ def ingest(
         parsed = parsing.parse_folder(folder, stored, WritableValues(database, clock), options)
         with writing_catalog(conn):
             changes = _reconcile(conn, source, parsed, options.force)
+            if changes.renamed:
+                former_ids.hold_passes(conn)
+                changes = _reconcile(conn, source, parsed, options.force)  # a run may have begun
             if not options.force:
                 _refuse_if_empty(parsed, changes)
             errors, warnings = changes.errors, changes.warnings
@@ -150,7 +158,7 @@ def ingest(
             manifest = _manifest(parsed, held)
             current = _save_code(conn, parsed, manifest, stored.snapshot)
             replaced = Replaced(
-                deploys.live_versions(conn, changes.dag_ids),
+                _replaced_versions(conn, changes),
                 _replaced_files(conn, parsed, stored, manifest, current),
                 tuple(changes.retired),
                 is_first=stored.snapshot is None,
@@ -180,6 +188,13 @@ def _manifest(parsed: ParsedFolder, held: Mapping[str, HeldFile]) -> dict[str, s
     return undo.with_files(parsed.manifest, {path: file.restored for path, file in held.items()})
 
 
+def _replaced_versions(conn: Connection, changes: CatalogChanges) -> dict[str, int | None]:
+    """Return the version that each DAG has before the ingest, by the id that it has after it."""
+    old_ids = {new: old for old, new in changes.renamed.items()}
+    found = deploys.live_versions(conn, [old_ids.get(id_, id_) for id_ in changes.dag_ids])
+    return {changes.renamed.get(id_, id_): version for id_, version in found.items()}
+
+
 def _replaced_files(
     conn: Connection,
     parsed: ParsedFolder,
@@ -203,10 +218,15 @@ def _replaced_files(
 
 def _reconcile(conn: Connection, source: str, parsed: ParsedFolder, force: bool) -> CatalogChanges:
     scan, records = parsed.scan, parsed.records
-    stored = catalog.stored_dags(conn, source, defining_files(records).keys() | fired_by(records))
+    defined, past = defining_files(records), renaming.records(conn)
+    named = ids_named((dag.head for _, dag in defined.values()), past.present_ids)
+    named |= {past.present_ids.get(dag_id, dag_id) for dag_id in fired_by(records)}
+    stored = catalog.stored_dags(conn, source, named)
     others = partial(catalog.live_dags_and_upstreams, conn)
-    given = source, str(scan.folder), records, scan.errors, stored, others
-    return reconcile_checked(*given, force=force)
+    given = source, str(scan.folder), records, scan.errors, stored, others, past
+    changes = reconcile_checked(*given, force=force)
+    warn_of_lookalikes(conn, source, defined, changes)
+    return changes
 
 
 def _locate(folder: Path, options: ParseOptions) -> tuple[Path, str]:
@@ -258,14 +278,18 @@ def _save_code(
 def _report(
     parsed: ParsedFolder, changes: CatalogChanges, held: Mapping[str, HeldFile], *, stored: bool
 ) -> IngestReport:
+    renamed = {*changes.renamed.values()}
     return IngestReport(
         dags=changes.live,
         errors=in_order(changes.errors),
         warnings=in_order([*parsed.scan.warnings, *changes.warnings]),
-        added=sorted([*(new.head.dag_id for new in changes.added), *changes.returned]),
-        changed=sorted({new.head.dag_id for new in changes.changed} - {*changes.returned}),
+        added=sorted({*(new.head.dag_id for new in changes.added), *changes.returned} - renamed),
+        changed=sorted(
+            {new.head.dag_id for new in changes.changed} - {*changes.returned, *renamed}
+        ),
         retired=sorted(changes.retired),
-        paused=[new.head.dag_id for new in changes.added if new.head.starts_paused],
+        renamed=dict(sorted(changes.renamed.items())),
+        paused=[new.head.dag_id for new in changes.added if changes.starts_paused(new)],
         rolled_back=changes.rolled_back,
         rollbacks_ended=changes.rollbacks_ended,
         held_files=sorted(path for path in held if not path.endswith("/")),

@@ -21,6 +21,7 @@ from scheduler.actions.ingest.parse_folder import DEFAULTS, ParseOptions
 from scheduler.actions.ingest.pipeline import DryRun, IngestReport, dry_run, in_order
 from scheduler.rules.datasets import partitioning
 from scheduler.rules.ingest import cross_dag_checks as checks
+from scheduler.rules.ingest import renames
 from scheduler.rules.ingest.version_diff import Difference, VersionContent, differences, listed
 from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.schedules import tick_ranges, ticks
@@ -28,7 +29,7 @@ from scheduler.rules.schedules.schedule import Schedule
 from scheduler.rules.triggers import cron_ticks, cycles
 from scheduler.store import triggers
 from scheduler.store.db.database import Database
-from scheduler.store.ingest import catalog, dags
+from scheduler.store.ingest import catalog, dags, former_ids
 from scheduler.store.ingest.dags import StoredDag, Version
 from scheduler.store.tasks import pools
 from scheduler.store.triggers import TriggerRow
@@ -40,12 +41,13 @@ class PlannedChange(Struct, frozen=True):
     """What would happen to one DAG, and to its next ticks."""
 
     dag_id: str
-    action: Literal["add", "change", "retire"]
+    action: Literal["add", "change", "retire", "rename"]
     changes: list[Difference]
     timezone: str
     ticks_before: list[datetime]
     ticks_after: list[datetime]
     catchup_runs: int  # beyond those that the DAG is behind by already
+    renamed_from: str | None = None
 
 
 class IngestPlan(IngestReport, frozen=True):
@@ -66,6 +68,8 @@ class _Stored:
     emitted: set[str] = field(default_factory=set)  # the datasets that get events from outside
     manifest: dict[str, str] = field(default_factory=dict)
     records: dict[str, ParseRecord] = field(default_factory=dict)
+    present_ids: dict[str, str] = field(default_factory=dict)  # by former id, after the ingest
+    old_ids: dict[str, str] = field(default_factory=dict)  # of the DAGs that it would rename
 
 
 def plan(
@@ -86,7 +90,7 @@ def plan(
         )
         for new in (*tried.changes.added, *tried.changes.changed)
     }
-    touched = sorted({*report.added, *report.changed, *report.retired})
+    touched = sorted({*report.added, *report.changed, *report.retired, *report.renamed.values()})
     steps = [_step(name, tried, contents.get(name), stored, now) for name in touched]
     remarks = [
         *_catchups(tried, steps, max_catchup),
@@ -112,17 +116,25 @@ def plan(
 
 def _read(database: Database, tried: DryRun) -> _Stored:
     with database.read() as conn:
-        by_id = dags.load(conn)
+        by_id, crons = dags.load(conn), triggers.load(conn, kinds=["cron"])
+        new_ids = tried.changes.renamed
+        for old, new in new_ids.items():
+            dag = by_id.pop(old)
+            by_id[new] = dag._replace(head=dag.head.under_id(new))
+        for row in crons:
+            row.dag_id = new_ids.get(row.dag_id, row.dag_id)
         edited = (by_id[new.head.dag_id].version_id for new in tried.changes.changed)
         snapshot = catalog.snapshot_of(conn, tried.source)
         return _Stored(
             by_id,
             dags.load_versions(conn, list(edited)),
-            dag_actions.triggers_by_dag(triggers.load(conn, kinds=["cron"])),
+            dag_actions.triggers_by_dag(crons),
             pools.sizes(conn),
             catalog.emitted_from_outside(conn),
             dags.load_manifest(conn, snapshot) if snapshot else {},
             catalog.records_of(conn, tried.source) if tried.changes.changed else {},
+            renames.after(former_ids.load(conn), new_ids),
+            {new: old for old, new in new_ids.items()},
         )
 
 
@@ -150,12 +162,13 @@ def _step(
     coming = tick_ranges.upcoming(schedule, cursor, _crons(head, rows, now), now, COMING)
     return PlannedChange(
         name,
-        "change" if old and not old.retired_at else "add",
+        "rename" if name in stored.old_ids else "change" if old and not old.retired_at else "add",
         changes,
         head.timezone,
         before,
         [tick.at for tick in coming],
         max(0, tick_ranges.backlog(schedule, cursor, now) - behind),
+        stored.old_ids.get(name),
     )
 
 
@@ -230,6 +243,8 @@ def _cross_dag_problems(
         for heads in (before, after)
     )
     knew, knows = {*before, *external}, {*after, *external}
+    for known_ids in (knew, knows):
+        known_ids |= {old for old, dag_id in stored.present_ids.items() if dag_id in known_ids}
     # A task may send an event for any dataset through an alias.
     is_sure = not any(uri.startswith(ALIAS_PREFIX) for uri in has)
     was, graph = DataGraph(before.values()), DataGraph(after.values())

@@ -21,6 +21,7 @@ def summary(report: IngestReport) -> str:
     parts = [", ".join(counted(n, noun) for noun, n in counts.items() if n or noun == "DAG")]
     if report.stored:
         changes = {"Added": report.added, "Changed": report.changed, "Retired": report.retired}
+        changes["Renamed"] = [f"{old} to {new}" for old, new in report.renamed.items()]
         parts += [f"{verb}: {listed(ids)}" for verb, ids in changes.items() if ids] or ["No change"]
     else:
         parts.append("Nothing was stored")
@@ -94,5 +95,5 @@ def log_report(report: IngestReport, before: IngestReport | None) -> None:
     failing = {problem.file for problem in report.errors}
     if mended := sorted({problem.file for problem in (before.errors if before else ())} - failing):
         log.info("No longer failing: %s.", listed(mended))
-    if before is None or report.added or report.changed or report.retired:
+    if before is None or report.added or report.changed or report.retired or report.renamed:
         log.log(logging.WARNING if report.rollbacks_ended else logging.INFO, "%s", summary(report))

@@ -40,7 +40,8 @@ def prune(
         deleted["runs"] += len(gone)
         for run in batch:
             if run.id in gone:
-                shutil.rmtree(run_folder(logs, run.dag_id, run.run_id), ignore_errors=True)
+                made_under = run.first_dag_id or run.dag_id
+                shutil.rmtree(run_folder(logs, made_under, run.run_id), ignore_errors=True)
     has_remains = True
     while has_remains:
         with database.write() as conn:
@@ -93,11 +94,14 @@ def rewind(installation: Installation, *, rerun: bool, dry_run: bool) -> list[Re
     now, logs = installation.clock.now(), installation.log_folder()
     with installation.database.read() as conn:
         ahead = stored_rewind.future_times(conn, now)
-        early = Counter(run.dag_id for run in stored_rewind.early_runs(conn, now, None))
+        runs = stored_rewind.early_runs(conn, now, None)
+    early = Counter(run.dag_id for run in runs)
+    first_ids = {(run.dag_id, run.run_id): run.first_dag_id for run in runs}
     dags = [Rewound(name, ahead.get(name), early[name]) for name in sorted({*ahead, *early})]
     for dag in () if dry_run else dags:
         request = Rewind(dag.dag_id, rerun)
         while (rerun or dag.ahead_until) and (gone := leader.ask(installation, request)):
             for run_id in gone:
-                shutil.rmtree(run_folder(logs, dag.dag_id, run_id), ignore_errors=True)
+                made_under = first_ids.get((dag.dag_id, run_id)) or dag.dag_id
+                shutil.rmtree(run_folder(logs, made_under, run_id), ignore_errors=True)
     return dags

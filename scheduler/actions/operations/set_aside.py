@@ -14,6 +14,7 @@ from scheduler.rules import requests
 from scheduler.rules.reasons import command
 from scheduler.store import backfills, triggers
 from scheduler.store.containment import cleanup, owners, set_aside
+from scheduler.store.ingest import former_ids
 from scheduler.store.ingest.dags import StoredDag
 
 _DELETES = "This deletes stored data"
@@ -50,8 +51,11 @@ def delete_dag(installation: Installation, dag: StoredDag) -> None:
             f"DAG {dag_id!r} is in use, and nothing of it is set aside. "
             f"Remove it from {dag.file} and ingest first."
         )
+    with installation.database.read() as conn:
+        ids = [dag_id, *former_ids.of(conn, dag_id)]
     leader.ask(installation, requests.DeleteDag(dag_id))
-    shutil.rmtree(run_folder(installation.log_folder(), dag_id, "any").parent, ignore_errors=True)
+    for id_ in ids:
+        shutil.rmtree(run_folder(installation.log_folder(), id_, "any").parent, ignore_errors=True)
 
 
 def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
@@ -69,8 +73,11 @@ def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
 def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
     """Delete a run in any state, with its logs."""
     rights.check_admin(_DELETES)
-    leader.ask(installation, requests.DeleteRun(dag.head.dag_id, run_id))
-    logs = run_folder(installation.log_folder(), dag.head.dag_id, run_id)
+    dag_id = dag.head.dag_id
+    with installation.database.read() as conn:
+        run = cleanup.find_run(conn, dag_id, run_id)
+    leader.ask(installation, requests.DeleteRun(dag_id, run_id))
+    logs = run_folder(installation.log_folder(), (run and run.first_dag_id) or dag_id, run_id)
     shutil.rmtree(logs, ignore_errors=True)
 
 

@@ -15,6 +15,7 @@ from dag_parser.spec.triggers import WebhookSpec
 from scheduler.actions.installation import Installation
 from scheduler.rules.requests import Answer, WebhookCalled
 from scheduler.store import triggers
+from scheduler.store.ingest import former_ids
 from scheduler.store.leadership import inbox
 from scheduler.store.triggers import TriggerRow
 
@@ -46,6 +47,8 @@ def candidates(
     if not (dag_id or trigger_id or "").isprintable():
         return []
     with installation.database.read() as conn:
+        # Callers are other people's systems, so the path with a former id goes on working.
+        dag_id = dag_id and (former_ids.present_id(conn, dag_id) or dag_id)
         rows = triggers.load(conn, [dag_id] if dag_id else None, id_=trigger_id, kinds=["webhook"])
     return sorted(rows, key=lambda row: bool(row.off_reason))
 

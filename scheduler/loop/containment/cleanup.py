@@ -103,7 +103,7 @@ def after_rebuild(p: Pass) -> None:
             p.demand.run_ended(run, p.now)
             p.triggers.on_dag.run_ended(run)
 
-    if p.faults.has_failed or p.faults.cleanups:  # the timers that the first try had are gone
+    if p.faults.has_failed or p.faults.cleanups or p.faults.was_renamed:  # its timers are gone
         p.ticking = {dag: p.now for dag in p.state.dags.values() if dag.stored.schedule}
     for owner in p.faults.to_end:
         if owner.kind == "run" and owner not in p.state.set_aside:

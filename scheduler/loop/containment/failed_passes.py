@@ -26,6 +26,7 @@ from scheduler.store.containment import owners
 from scheduler.store.db import outages
 from scheduler.store.db.outages import Cause
 from scheduler.store.db.write_buffer import WriteBuffer
+from scheduler.store.leadership.late_fence import Renamed
 
 T = TypeVar("T")
 
@@ -131,6 +132,9 @@ class Containment:
                 result = try_pass(faults)
             except TryAgain:
                 continue
+            except Renamed:
+                faults.was_renamed = True
+                continue
             if faults.has_failed and not faults.is_explained:
                 self._careful_until = faults.now + STAY_CAREFUL
             return result
@@ -161,6 +165,7 @@ class Faults:
         self.to_set_aside: dict[Owner, Fault] = {}
         self.cleanups: dict[int, AnyRequest] = {}  # to be granted before the rebuild, by id
         self.has_reloaded = False  # a try was given up for an edit to something set aside
+        self.was_renamed = False  # a DAG was, so the leader has dropped its memory
         self._tries = 0
         self._counted: set[Owner] = set()
         self._timeouts: Counter[Owner] = Counter()

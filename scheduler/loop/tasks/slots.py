@@ -6,7 +6,7 @@ Unlike the rest of its memory, slots outlive a failed pass: tasks go on while th
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -118,6 +118,14 @@ class Slots:
                 self._add(own := Slot(token, dag_id, attempt.key, attempt.pin, None))
             own.place, own.queue, own.assignment = attempt.place, attempt.queue, attempt.assignment
             own.started = True
+
+    def rename(self, present_ids: Mapping[str, str]) -> None:
+        """Count the processes that know their DAG by a former id under its present one."""
+        for slot in self:
+            if slot.dag_id in present_ids:
+                self._count(slot, -1)
+                slot.dag_id = present_ids[slot.dag_id]
+                self._count(slot, +1)
 
     def release(self, slot: Slot) -> None:
         """Forget a slot and tell the executor. `TaskQueue.release_slot` frees its claims too."""

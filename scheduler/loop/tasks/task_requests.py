@@ -25,7 +25,7 @@ from scheduler.loop import budget
 from scheduler.loop.containment.failed_passes import as_refusal
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import child_runs, lifecycle
-from scheduler.loop.state import CallbackJob, State, TaskInstance, Triggerer
+from scheduler.loop.state import CallbackJob, Dag, State, TaskInstance, Triggerer
 from scheduler.loop.tasks.slots import Slot, Slots
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.containment import Owner
@@ -114,7 +114,7 @@ def _answer(p: Pass, asked: Requested) -> object:
         case task_requests.TriggerRun():
             if not isinstance(workload, TaskInstance | CallbackJob):
                 raise UserError("Only a running task or a callback can trigger a run.")
-            return _view(child_runs.trigger(p, workload, request), [])
+            return _view(child_runs.trigger(p, workload, request), request.dag_id, [])
         case task_requests.ExchangeTriggers():
             if not isinstance(workload, Triggerer):
                 return TriggererUpdate({}, list(request.running))
@@ -130,7 +130,7 @@ def _answer(p: Pass, asked: Requested) -> object:
             _record_written(p, p.state, asked.code, request)
             return None
         case task_requests.FindWritten():
-            source = p.state.dags[asked.code.dag_id].stored.source
+            source = _dag_of(p.state, asked.code).stored.source
             return sorted(catalog.written_files(p.conn, source, request.paths))
         case task_requests.GetVariable():
             return variables.get(p.conn, p.encryptor, request.key)
@@ -190,7 +190,7 @@ def _reading(dag_id: str) -> Iterator[None]:
 
 
 def _dag_view(tx: Transaction, state: State, dag_id: str) -> DagView | None:
-    if (dag := state.dags.get(dag_id)) is None:
+    if (dag := state.dags.get(state.present_id(dag_id))) is None:
         return None
     stored, head, pin = dag.stored, dag.stored.head, state.current_pin(dag)
     code = tx.version(pin).code
@@ -211,7 +211,7 @@ def _dag_view(tx: Transaction, state: State, dag_id: str) -> DagView | None:
 def _find_runs(
     tx: Transaction, state: State, request: task_requests.FindRuns
 ) -> list[RunView] | None:
-    dag_id, limit = request.dag_id, min(request.limit, MAX_ROWS)
+    dag_id, limit = state.present_id(request.dag_id), min(request.limit, MAX_ROWS)
     if dag_id not in state.dags:
         return None
     if "\0" in "".join((request.run_id or "", *request.states)):
@@ -226,11 +226,11 @@ def _find_runs(
     else:
         rows = list(filter(None, [dag_runs.find(tx.conn, dag_id, request.run_id)]))
     if not request.with_tasks:
-        return [_view(row, []) for row in rows]
+        return [_view(row, request.dag_id, []) for row in rows]
     others = lifecycle.load(tx, state, [row for row in rows if row.id not in state.runs])
     loaded = {run.row.id: run for run in others}
     found = (loaded.get(row.id) or state.runs[row.id] for row in rows)
-    return [_view(run.row, _task_views(run.progress)) for run in found]
+    return [_view(run.row, request.dag_id, _task_views(run.progress)) for run in found]
 
 
 def _check_size(conf_bytes: int, tasks: int) -> None:
@@ -249,16 +249,22 @@ def _task_views(progress: RunProgress) -> list[TaskView]:
     ]
 
 
-def _view(run: RunRow, tasks: list[TaskView]) -> RunView:
-    name = run.id, run.dag_id, run.run_id, run.run_type, run.state
+def _view(run: RunRow, asked_id: str, tasks: list[TaskView]) -> RunView:
+    """Describe a run under the id by which the task knows its DAG, which may be a former one."""
+    name = run.id, asked_id, run.run_id, run.run_type, run.state
     return RunView(*name, *run.dates, run.started_at, run.ended_at, run.conf, tasks)
+
+
+def _dag_of(state: State, code: PinnedCode) -> Dag:
+    """Return the DAG of a process's code, which may have been sent to it before a rename."""
+    return state.dags[state.present_id(code.dag_id)]
 
 
 def _record_written(
     tx: Transaction, state: State, code: PinnedCode, request: task_requests.NoteWritten
 ) -> None:
     """Record that a task writes a file, if ingest has copied that file or would copy it."""
-    path, dag = request.path, state.dags[code.dag_id]
+    path, dag = request.path, _dag_of(state, code)
     is_module = path.endswith(".py")
     if is_module and not path.startswith("../"):  # a task that writes DAG files means them to load
         return
@@ -272,9 +278,7 @@ def _record_written(
 def _read_file(tx: Transaction, state: State, code: PinnedCode, path: str) -> bytes | None:
     """Return a file of the run's snapshot, or None if the process is to read it from disk."""
     may_be_live = path.startswith("../") or not path.endswith(".py")
-    if may_be_live and catalog.written_files(
-        tx.conn, state.dags[code.dag_id].stored.source, [path]
-    ):
+    if may_be_live and catalog.written_files(tx.conn, _dag_of(state, code).stored.source, [path]):
         return None
     if path in code.files:
         return code.files[path]

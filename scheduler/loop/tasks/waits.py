@@ -45,7 +45,7 @@ class Waits:
         state, wait = self._state, ti.wait
         assert wait
         if wait.run:
-            dag, number = state.dags.get(wait.run[0]), wait.run[1]
+            dag, number = state.dags.get(state.present_id(wait.run[0])), wait.run[1]
             if dag and any(number in runs for runs in (dag.running, dag.waiting, dag.blocked)):
                 self._by_awaited_run.setdefault(number, {})[ti.key] = ti
                 if state.covers(ti.run.row):
@@ -59,7 +59,8 @@ class Waits:
     def run_ended(self, tx: Transaction, run: RunRow) -> None:
         """Wake the tasks that wait for this run."""
         for ti in self._by_awaited_run.pop(run.id, {}).values():
-            if self._state.is_waiting(ti) and ti.wait and ti.wait.run == (run.dag_id, run.id):
+            awaited = ti.wait.run if self._state.is_waiting(ti) and ti.wait else None
+            if awaited and awaited[1] == run.id:
                 self._queue.wake(ti, tx.now)
 
     def add_to_scope(self, tx: Transaction, dag: Dag, number: int) -> None:

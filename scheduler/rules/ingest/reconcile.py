@@ -1,5 +1,6 @@
 """Compares a source's parsed files with the stored DAGs, to find what ingest has to change."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from dag_parser.spec.code import LAYOUT_FILE, DiskLayout
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.params import only_shows_more
 from dag_parser.spec.task import DISPLAY_FIELDS
+from scheduler.rules.ingest import renames
 from scheduler.rules.ingest.moving_dates import keep_first_start
+from scheduler.rules.ingest.renames import RenameRecords
 from scheduler.rules.ingest.undo import ADDED, removal_digest
 from scheduler.rules.ingest.version_diff import listed
-from scheduler.rules.triggers.cycles import Heads, Upstreams, dags_closing_cycles
+from scheduler.rules.triggers.cycles import Heads, Upstreams, after_renames, dags_closing_cycles
 from scheduler.rules.triggers.thresholds import reject_invalid
 
 
@@ -72,6 +75,8 @@ class CatalogChanges:
     changed: list[Definition] = field(default_factory=list)  # each needs a new version
     returned: list[str] = field(default_factory=list)  # retired, and defined again
     retired: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # by old id. The rest has the new ones
+    held: set[str] = field(default_factory=set)  # added, and paused since they look like renames
     rolled_back: list[str] = field(default_factory=list)  # these ignore their files' definitions
     rollbacks_ended: list[str] = field(default_factory=list)
     released: list[str] = field(default_factory=list)  # an undo no longer keeps these retired
@@ -85,7 +90,11 @@ class CatalogChanges:
     def dag_ids(self) -> tuple[str, ...]:
         """The DAGs that the scheduler has to read again."""
         defined = (definition.head.dag_id for definition in (*self.added, *self.changed))
-        return tuple(sorted({*defined, *self.returned, *self.retired}))
+        return tuple(sorted({*defined, *self.returned, *self.retired, *self.renamed.values()}))
+
+    def starts_paused(self, new: Definition) -> bool:
+        """Return whether an added DAG is paused from the start."""
+        return new.head.starts_paused or new.head.dag_id in self.held
 
 
 def defining_files(records: Mapping[str, ParseRecord]) -> dict[str, tuple[str, ParsedDag]]:
@@ -100,30 +109,79 @@ def reconcile_checked(
     unread: list[Problem],
     stored: Mapping[str, KnownDag],
     load_live: Callable[[], tuple[Heads, Upstreams]],
+    past: RenameRecords,
     *,
     force: bool = False,
 ) -> CatalogChanges:
-    """Do as `reconcile`, but fail each file that closes a cycle or has an unsafe threshold.
+    """Make the renames, and then do as `reconcile`.
 
+    A file fails if it closes a cycle, has an unsafe threshold, or asks for an impossible rename.
     `load_live` returns all live DAGs and their added triggers. It is called only after a change.
     """
     live = {dag_id: dag.head for dag_id, dag in stored.items() if not dag.retired}
+    live |= {old: live[dag_id] for old, dag_id in past.present_ids.items() if dag_id in live}
     checked = dict(records)
     while True:
         checked = reject_invalid(checked, live)  # again, as a cycle may have failed a writeback
-        changes = reconcile(source, folder, checked, unread, stored, force=force)
-        edits = {dag_id: stored[dag_id].head for dag_id in changes.returned}
+        defined, failing = defining_files(checked), _failing(source, checked, unread, stored)
+        found = renames.find(source, defined, failing, stored, past)
+        for file, problem in found.refused.items():
+            checked[file] = replace(checked[file], dags=(), error=problem)
+        if found.refused:
+            continue
+        known = _renamed(stored, found.new_ids)
+        wanted = _wanted_by_rejected(records, checked, past)
+        changes = reconcile(source, folder, checked, unread, known, force=force, wanted=wanted)
+        changes.renamed = found.new_ids
+        changes.warnings += found.warnings
+        edits = {dag_id: known[dag_id].head for dag_id in changes.returned}
         edits |= {new.head.dag_id: new.head for new in (*changes.added, *changes.changed)}
         if not edits:
             return changes
-        (before, added), gone = load_live(), set(changes.retired)
+        (before, added), gone = load_live(), {*changes.retired, *changes.renamed}
+        ids = renames.after(past.present_ids, changes.renamed)
+        before, edits = after_renames(before, ids), after_renames(edits, ids)
+        added = {ids.get(id_, id_): [ids.get(up, up) for up in ups] for id_, ups in added.items()}
         after = {dag_id: head for dag_id, head in before.items() if dag_id not in gone} | edits
         if not (causes := dags_closing_cycles(before, after, added)):
             return changes
-        defined = defining_files(checked)
         for dag_id, cause in causes.items():
             file, dag = defined[dag_id]
             checked[file] = replace(checked[file], dags=(), error=Problem(file, dag.line, cause))
+
+
+def _failing(
+    source: str,
+    records: Mapping[str, ParseRecord],
+    unread: list[Problem],
+    stored: Mapping[str, KnownDag],
+) -> set[str]:
+    """Return the source's live DAGs whose files do not load."""
+    errors = [*unread, *(record.error for record in records.values() if record.error)]
+    failures = {error.file: error for error in errors}
+    own = (id_ for id_, dag in stored.items() if dag.source == source and not dag.retired)
+    return {id_ for id_ in own if _failure_of(stored[id_].file, failures)}
+
+
+def _renamed(stored: Mapping[str, KnownDag], new_ids: Mapping[str, str]) -> dict[str, KnownDag]:
+    """Return the stored DAGs as they will be once they have these ids."""
+    known = {dag_id: dag for dag_id, dag in stored.items() if dag_id not in new_ids}
+    for old, new in new_ids.items():
+        known[new] = dataclasses.replace(stored[old], head=stored[old].head.under_id(new))
+    return known
+
+
+def _wanted_by_rejected(
+    parsed: Mapping[str, ParseRecord], checked: Mapping[str, ParseRecord], past: RenameRecords
+) -> dict[str, Problem]:
+    """Return the stored ids that files would have renamed, if a check had not failed them."""
+    return {
+        dag_id: error
+        for file, record in checked.items()
+        if (error := record.error)
+        for dag in parsed[file].dags
+        for dag_id in renames.ids_named([dag.head], past.present_ids) - {dag.head.dag_id}
+    }
 
 
 def reconcile(
@@ -134,11 +192,13 @@ def reconcile(
     stored: Mapping[str, KnownDag],
     *,
     force: bool = False,
+    wanted: Mapping[str, Problem] | None = None,
 ) -> CatalogChanges:
     """Decide which DAGs are added, changed, kept at their last good version, or retired.
 
     `stored` holds at least the source's own DAGs, and those whose ids its files define. A DAG
-    that is missing from a file which logged an error is retired only with `force`.
+    that is missing from a file which logged an error is retired only with `force`. One that is
+    `wanted` for a rename that was refused is kept, with that error.
     """
     changes = CatalogChanges(
         errors=[*unread, *(record.error for record in records.values() if record.error)],
@@ -155,6 +215,8 @@ def reconcile(
         if own.source == source and not own.retired:
             if failure := _failure_of(own.file, failures):
                 claims[dag_id][own.file] = failure
+            elif wanted and dag_id in wanted and dag_id not in claims:
+                claims[dag_id][own.file] = wanted[dag_id]
             elif dag_id not in claims:
                 logged = records[own.file].logged if own.file in records else None
                 if logged and not force:

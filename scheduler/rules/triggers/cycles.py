@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
+from msgspec.structs import replace
+
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.demand import StandingDemand
 from dag_parser.spec.triggers import AnyTrigger
@@ -45,6 +47,16 @@ def dags_closing_cycles(before: Heads, after: Heads, added: Upstreams) -> dict[s
         or _of_demand(before, after)
         or _of_repairs(before, after)
     )
+
+
+def after_renames(heads: Heads, present_ids: Mapping[str, str]) -> dict[str, DagSettings]:
+    """Return the settings with triggers that name each DAG by its present id."""
+    return {
+        name: replace(head, triggers=tuple(t.after_renames(present_ids) for t in head.triggers))
+        if head.triggers and present_ids
+        else head
+        for name, head in heads.items()
+    }
 
 
 def _of_triggers(before: Heads, after: Heads, added: Upstreams) -> dict[str, str]:

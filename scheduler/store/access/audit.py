@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow, insert_new, narrowed
+from scheduler.store.ingest import former_ids
 
 
 def record(
@@ -46,5 +47,5 @@ def recent(
     """Return the newest entries of these actions, or with None of all, oldest first."""
     query = narrowed(conn, select(s.audit), s.audit.c.action, actions)
     if subject is not None:
-        query = query.where(s.audit.c.subject == subject)
+        query = query.where(s.audit.c.subject.in_([subject, *former_ids.of(conn, subject)]))
     return list(reversed(conn.execute(query.order_by(s.audit.c.id.desc()).limit(limit)).all()))

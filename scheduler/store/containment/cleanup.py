@@ -16,8 +16,9 @@ from scheduler.store.db.batches import AnyRow
 
 
 def find_run(conn: Connection, dag_id: str, run_id: str) -> AnyRow | None:
-    """Return a run's `id`, its `backfill_id`, and whether it `is_open` (has not ended)."""
-    query = select(s.runs.c.id, s.runs.c.backfill_id, s.runs.c.ended_at.is_(None).label("is_open"))
+    """Return a run's `id`, `backfill_id` and `first_dag_id`, and whether it `is_open`."""
+    is_open = s.runs.c.ended_at.is_(None).label("is_open")
+    query = select(*s.runs.c["id", "backfill_id", "first_dag_id"], is_open)
     return conn.execute(query.filter_by(dag_id=dag_id, run_id=run_id)).first()
 
 
@@ -120,6 +121,7 @@ def delete_dag(conn: Connection, dag_id: str) -> None:
     conn.execute(delete(s.triggers).filter_by(owner=dag_id))
     conn.execute(delete(s.triggers).filter_by(dag_id=dag_id))
     triggers.forget_unused_states(conn)
+    conn.execute(update(s.renames).filter_by(dag_id=dag_id).values(dag_id=None))
     # So that the next ingest parses its file again, if that is still there.
     own_file = exists().where(
         s.dags.c.dag_id == dag_id,

@@ -222,6 +222,14 @@ dags = Table(
     Index("dags_by_source", "source"),
 )
 
+# One row for each rename. None is deleted, since the leader knows of a new one by the last id.
+renames = _numbered(
+    "renames",
+    _required("former_id"),
+    Column("dag_id", Text),  # the present id, until the DAG is deleted or the former one is reused
+    _required("at", Instant),
+)
+
 # What the leader writes
 
 cursors = Table(
@@ -269,6 +277,7 @@ runs = _numbered(
     _flag("blocked"),  # it has given up its run slot, since only `depends_on_past` holds it
     *_spans(),
     Column("last_write", BigInteger),  # the id of the newest late write at `started_at`
+    Column("first_dag_id", Text),  # once its DAG has been renamed: the id that it was made under
     Index("runs_by_span", "dag_id", "span_scale", "data_interval_end"),
     _partial("runs_failed", HAS_FAILED, "dag_id", "data_interval_end"),
     _partial("runs_by_origin", "origin IS NOT NULL", "dag_id", "origin", unique=True),

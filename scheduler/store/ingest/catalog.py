@@ -29,6 +29,7 @@ from scheduler.store.db.schema import (
     sources,
     versions,
 )
+from scheduler.store.ingest import former_ids, renaming
 
 
 class _Params(msgspec.Struct):
@@ -210,13 +211,16 @@ def save_changes(
     now: datetime,
 ) -> None:
     """Store the DAGs that an ingest adds, changes or retires, with their versions and triggers."""
+    renaming.rename(conn, changes.renamed, now)
+    former_ids.release(conn, [new.head.dag_id for new in changes.added])
     version_ids = _add_versions(conn, [*changes.added, *changes.changed], folder, label, now)
 
     def row(new: Definition) -> dict[str, Any]:
         return _current(new, version_ids, None) | {"source": source}
 
     added = [
-        row(new) | {"first_ingested_at": now, "paused_at": now if new.head.starts_paused else None}
+        row(new)
+        | {"first_ingested_at": now, "paused_at": now if changes.starts_paused(new) else None}
         for new in changes.added
     ]
     insert_new(conn, dags, added)

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, exists, func, select, text, update
 from sqlalchemy.exc import DBAPIError
 
 from scheduler.store.db.database import Database
 from scheduler.store.db.schema import leader, requests
+from scheduler.store.ingest.former_ids import LAST_RENAME
 
 LEASE = timedelta(seconds=3)
 RENEW_SECONDS = 1.0
@@ -24,6 +25,13 @@ _LONGEST_GAP_SECONDS = 1.5
 Role = Literal["serve", "command"]
 
 _HAS_REQUESTS = exists().where(requests.c.answer.is_(None))
+
+
+class Fenced(NamedTuple):
+    """What a pass learns with its check of the lead, which saves it two statements."""
+
+    has_requests: bool
+    last_rename: int  # if this has changed, the leader's memory has ids that are gone
 
 
 class LeadershipLost(Exception):
@@ -62,10 +70,10 @@ class Leadership(ABC):
         """
 
     @abstractmethod
-    def fence(self, conn: Connection) -> bool:
-        """Keep the lead until this transaction ends, or raise `LeadershipLost`.
+    def fence(self, conn: Connection) -> Fenced:
+        """Keep the lead, and hold off renames, until this transaction ends.
 
-        Returns whether the inbox has requests, which saves each pass a statement.
+        Raises `LeadershipLost` if another process leads.
         """
 
     @abstractmethod
@@ -100,7 +108,7 @@ class Leadership(ABC):
 class FileLock(Leadership):
     """Leadership on SQLite, by a lock on a file beside the database."""
 
-    _FENCE = select(_HAS_REQUESTS)
+    _FENCE = select(_HAS_REQUESTS, LAST_RENAME)
     _lock: IO[str] | None = None
 
     def acquire(self, courtesy: float = 0) -> bool:
@@ -125,8 +133,8 @@ class FileLock(Leadership):
         self._lock = lock
         return True
 
-    def fence(self, conn: Connection) -> bool:
-        return bool(conn.scalar(self._FENCE))
+    def fence(self, conn: Connection) -> Fenced:
+        return Fenced(*conn.execute(self._FENCE).one())
 
     def release(self) -> None:
         lock, self._lock = self._lock, None
@@ -139,7 +147,7 @@ class Lease(Leadership):
     """Leadership on Postgres, by a lease in the table `leader`, which a thread renews."""
 
     _FENCE = (
-        select(_HAS_REQUESTS)
+        select(_HAS_REQUESTS, LAST_RENAME)
         .select_from(leader)
         .where(leader.c.epoch == bindparam("epoch"))
         .with_for_update(read=True, key_share=True, of=leader)
@@ -208,11 +216,11 @@ class Lease(Leadership):
             conn.execute(update(leader).where(free).values(claim | asdict(self.me))).rowcount
         )
 
-    def fence(self, conn: Connection) -> bool:
+    def fence(self, conn: Connection) -> Fenced:
         row = conn.execute(self._FENCE, {"epoch": self.epoch}).first()
         if row is None:
             raise LeadershipLost
-        return bool(row[0])
+        return Fenced(*row)
 
     def _renew(self, released: threading.Event) -> None:
         """Renew the lease from a thread, so that no long pass or slow disk costs the lead."""

@@ -9,12 +9,14 @@ from typing import Any, cast
 from sqlalchemy import Connection, event
 
 from scheduler.store.db.write_buffer import WriteBuffer
-from scheduler.store.leadership.election import Leadership, LeadershipLost, Lease
+from scheduler.store.leadership.election import Leadership, Lease
 
 _LOCK_CLASS = 0x64627073  # of the advisory lock that the connection for passes holds
 _FENCE = (
     "SELECT EXISTS (SELECT FROM requests WHERE answer IS NULL) "
-    "FROM leader WHERE epoch = %s FOR KEY SHARE"
+    "FROM leader WHERE epoch = %s "
+    "AND coalesce((SELECT id FROM renames ORDER BY id DESC LIMIT 1 FOR KEY SHARE), 0) = %s "
+    "FOR KEY SHARE"
 )
 _LOCK = "SELECT pg_advisory_lock(%s::int, %s::int)"
 _END_EARLIER_SESSION = (
@@ -30,6 +32,10 @@ def _only_reads(statement: str) -> bool:
     return statement.startswith("SELECT") and not _LOCKS_OR_CHANGES.search(statement)
 
 
+class Renamed(BaseException):
+    """Raised before a pass writes, if ingest has renamed a DAG that it knows by the old id."""
+
+
 class LateFence:
     """Puts off a pass's transaction, and its check of the lead, until the pass writes.
 
@@ -43,6 +49,7 @@ class LateFence:
         self._lease, self._conn = lease, conn
         self._driver = cast(Any, conn.connection.driver_connection)
         self._is_due = self._has_requests = False
+        self._last_rename = 0
         # A statement sent on a connection that was then lost could commit at any time. So that
         # session is ended, and its lock tells when it has gone.
         with conn.begin():
@@ -51,8 +58,12 @@ class LateFence:
         event.listen(conn, "before_cursor_execute", self._before_statement)
 
     @contextmanager
-    def put_off(self) -> Iterator[None]:
-        """Wrap a pass that has executed nothing yet, and that ends with `finish`."""
+    def put_off(self, last_rename: int) -> Iterator[None]:
+        """Wrap a pass that has executed nothing yet, and that ends with `finish`.
+
+        `last_rename` is the newest that the leader's memory reflects.
+        """
+        self._last_rename = last_rename
         self._is_due = self._driver.autocommit = True
         try:
             yield
@@ -63,10 +74,12 @@ class LateFence:
 
     def finish(self, changes: WriteBuffer) -> bool:
         """Write the last changes if this process leads, and return whether requests wait."""
-        if self._is_due and (statement := changes.as_statement(_FENCE, self._lease.epoch)):
+        expected = self._lease.epoch, self._last_rename
+        if self._is_due and (statement := changes.as_statement(_FENCE, *expected)):
             self._is_due = False
             if (row := self._conn.exec_driver_sql(*statement).first()) is None:
-                raise LeadershipLost
+                self._lease.fence(self._conn)  # which raises if the lead is what has changed
+                raise Renamed
             changes.clear()
             return bool(row[0])
         if self._is_due:
@@ -81,7 +94,9 @@ class LateFence:
 
     def _begin(self) -> None:
         self._is_due = self._driver.autocommit = False
-        self._has_requests = self._lease.fence(self._conn)
+        self._has_requests, last_rename = self._lease.fence(self._conn)
+        if last_rename != self._last_rename:
+            raise Renamed
 
 
 def late_fence(lead: Leadership, conn: Connection) -> LateFence | None:

@@ -61,7 +61,13 @@ class RunRow:
     spans: str | None = None
     span_scale: int | None = None
     last_write: int | None = None
+    first_dag_id: str | None = None
     id: int = 0  # until it is stored
+
+    @property
+    def made_under(self) -> str:
+        """The id that its DAG had when it was made, which names the folder of its logs."""
+        return self.first_dag_id or self.dag_id
 
     def cover(self, spans: Spans) -> None:
         """Set the time whose data it reads and writes."""
