@@ -50,7 +50,10 @@ def successes_and_starts(conn: Connection, dag_ids: Collection[str]) -> dict[str
     run = ticks.order_by(runs.c.tick.desc()).limit(_SEARCHED_TICKS).subquery().c
     started = run.run_type == RunType.SCHEDULED, run.backfill_id.is_(None)
     newest = select(run.id).where(*started, run.started_at.is_not(None)).order_by(run.tick.desc())
-    success = health.of_last_ended(runs.c.ended_at, runs.c.state == RunState.SUCCESS)
+    # With `state = 'success'`, SQLite would walk the index of all DAGs' successes for each DAG.
+    success = health.of_last_ended(
+        runs.c.ended_at, health.NOT_CANCELLED, runs.c.state != RunState.FAILED
+    )
     query = select(dags.c.dag_id, success, _found.c.tick, _found.c.started_at)
     query = query.outerjoin_from(dags, _found, _found.c.id == newest.limit(1).scalar_subquery())
     query = query.where(among(conn, dags.c.dag_id, dag_ids))

@@ -56,10 +56,12 @@ def remove(conn: Connection, name: str) -> bool:
 def users(conn: Connection) -> list[PoolUsers]:
     """Return the tasks that hold slots of a pool, and those that want some."""
     group = runs.c.version_id, tasks.c.task_id, tasks.c.state
+    # As a plain condition on the join, this would have SQLite read every task.
+    unfinished = select(runs.c.id).where(runs.c.ended_at.is_(None)).correlate(None)
     rows = conn.execute(
         select(*group, func.count())
         .join_from(runs, tasks, tasks.c.run == runs.c.id)
-        .where(runs.c.ended_at.is_(None), runs.c.version_id.is_not(None))
+        .where(tasks.c.run.in_(unfinished), runs.c.version_id.is_not(None))
         .where(tasks.c.state.in_([TaskState.RUNNING, TaskState.QUEUED]))
         .group_by(*group)
     ).all()
