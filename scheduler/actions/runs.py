@@ -42,6 +42,7 @@ from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.intervals.staleness import PAST, IntervalState, looks_at_past
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Cancel, Clear, Edit, Mark, StartRun
+from scheduler.rules.runs.gate import RESERVED_PREFIXES
 from scheduler.rules.runs.params import check_in_command
 from scheduler.rules.states import Outcome, RunState, RunType, TaskState
 from scheduler.rules.tasks.clear_and_mark import to_clear
@@ -286,10 +287,12 @@ def trigger(
     conf: str | bytes | None,
     logical_date: str | None,
     key: str | None = None,
+    **more: Any,
 ) -> tuple[int, list[str]]:
     """Start a manual run. Return its row's id, and remarks about misspelt params.
 
-    A caller who repeats an idempotency `key` gets the run that it started before.
+    A caller who repeats an idempotency `key` gets the run that it started before. `more` are
+    the last fields of a `StartRun`, from `run_id` on.
     """
     dag_actions.require_live(dag)
     rights.check_acts_as(dag.head)
@@ -303,7 +306,11 @@ def trigger(
     if logical_date is not None:
         at = user_input.instant(logical_date, Argument("--logical-date"), dag_actions.zone_of(dag))
     origin = None if key is None else _origin(key, is_dated=at is not None)
-    request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity(), origin)
+    request = StartRun(dag.head.dag_id, at, text, whoami(), rights.own_identity(), origin, **more)
+    if (request.run_id or "").startswith(RESERVED_PREFIXES):
+        raise UserError(
+            f"The run id {request.run_id!r} begins as the scheduler's own do. Choose another."
+        )
     if key is not None:
         _refuse_other_values(installation, dag, request, key)
     run = leader.ask(installation, request)

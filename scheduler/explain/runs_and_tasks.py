@@ -21,6 +21,7 @@ from scheduler.rules.reasons import (
     instance_label,
     short_list,
 )
+from scheduler.rules.requests import NOTE
 from scheduler.rules.runs.gate import BlockReason
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.rules.tasks import approvals
@@ -183,6 +184,7 @@ class _RunExplainer:
             mark
             for mark in dag_runs.marks_on(self.s.conn, self.run.id)
             if mark.task_id == task_id and mark.map_index in (None, map_index)
+            if mark.action != NOTE
         ]
         if not marks or not marks[-1].action.startswith(("mark", "cancel")):
             return ""

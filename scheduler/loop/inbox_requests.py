@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import assert_never
 
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.loop import ingest
 from scheduler.loop.containment import cleanup
 from scheduler.loop.containment.failed_passes import as_refusal
@@ -22,7 +22,7 @@ from scheduler.rules.containment import DEMAND
 from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.requests import Answer
 from scheduler.rules.runs.gate import Firing, numbered_run_id
-from scheduler.rules.schedules.schedule import SCHEDULE
+from scheduler.rules.schedules.schedule import SCHEDULE, RunDates
 from scheduler.rules.states import Outcome, RunState, RunType
 from scheduler.store.access import audit
 from scheduler.store.db import schema
@@ -112,6 +112,8 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
             return edits.clear(p, request)[1]
         case requests.Mark():
             edits.mark(p, request)
+        case requests.SetNote():
+            edits.set_note(p, request)
         case requests.AnswerApproval():
             edits.answer_approval(p, request)
         case requests.EmitEvent():
@@ -180,7 +182,18 @@ def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int
     if request.origin and (earlier := dag_runs.with_origin(p.conn, dag.dag_id, request.origin)):
         return earlier.id
     dates = requested_dates(dag.stored.head, dag.stored.schedule, request.logical_date, posted.at)
-    run_id = numbered_run_id(RunType.MANUAL, dates.logical_date, posted.id)
+    if request.interval:
+        dates = RunDates(dates.logical_date, *request.interval)
+    run_id = request.run_id or numbered_run_id(RunType.MANUAL, dates.logical_date, posted.id)
+    if request.run_id and dag_runs.find(p.conn, dag.dag_id, run_id):
+        raise Conflict(f"DAG {dag.dag_id!r} already has a run {run_id!r}.")
+    if request.only_of_date:
+        at = dates.logical_date
+        for other in dag_runs.newest(p.conn, dag.dag_id, dated=(at, at), limit=1):
+            raise Conflict(
+                f"DAG {dag.dag_id!r} already has a run dated {at.isoformat()}: {other.run_id}. "
+                "Clear that to run it again."
+            )
     firing = Firing(
         *(dag.dag_id, "manual", RunType.MANUAL, run_id, dates),
         conf=request.conf,
@@ -189,5 +202,7 @@ def _start_run(p: Pass, posted: InboxRequest, request: requests.StartRun) -> int
         principal=request.identity or f"{ADMINISTRATOR}{request.by}",
     )
     run = starts.request_run(p, firing)
+    if request.note:
+        p.audit(run.id, None, requests.NOTE, request.by, request.note)
     _audit(p, posted, run.run_id)
     return run.id

@@ -16,6 +16,8 @@ from dag_parser.spec.variables import StoredName
 from scheduler.errors import Conflict, UserError
 from scheduler.rules.backfills import Plan
 
+NOTE = "note"  # the action under which a `SetNote` is recorded with its run
+
 
 class Request(Struct, frozen=True, tag=True):
     """The base class of all requests."""
@@ -71,6 +73,10 @@ class StartRun(Request, frozen=True):
     by: str
     identity: str | None = None  # of the run, unless its DAG names one; None: the administrator
     origin: str | None = None  # a second request with it is answered with the first one's run
+    run_id: str | None = None  # one that is taken is a `Conflict`
+    interval: tuple[datetime, datetime] | None = None  # in place of the one that its date gives
+    only_of_date: bool = False  # another run with its logical date is a `Conflict`
+    note: str | None = None
 
 
 class RunRequest(Request, frozen=True):
@@ -117,6 +123,14 @@ class Mark(RunRequest, frozen=True):
 
 
 Edit = Cancel | Clear | Mark
+
+
+class SetNote(RunRequest, frozen=True):
+    """Record a person's note on a run, or on one of its tasks. An empty one ends the last."""
+
+    note: str
+    task_id: str | None = None
+    map_index: int | None = None
 
 
 class AnswerApproval(RunRequest, frozen=True, tag="Respond"):
@@ -279,6 +293,7 @@ AnyRequest = (
     | Cancel
     | Clear
     | Mark
+    | SetNote
     | AnswerApproval
     | EmitEvent
     | StartBackfill

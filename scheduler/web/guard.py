@@ -12,6 +12,8 @@ from scheduler.web import auth, errors
 
 MAX_BODY_BYTES = 4 * 2**20
 
+# These tell nothing that `/healthz` does not, or check the key that is in their body.
+_OPEN = {"/healthz", "/api/v2/monitor/health", "/api/v2/version", "/auth/token", "/auth/token/cli"}
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _HEADERS = {
     "Content-Security-Policy": (
@@ -64,7 +66,7 @@ class Guard:
             raise HTTPException(
                 400, "This host name is not served. Behind a proxy, give it with --allowed-hosts."
             )
-        if path == "/healthz" or not request.app.state.pages:
+        if path in _OPEN or not request.app.state.pages:
             return
         request.state.caller = await auth.identify(request, self._installation)
         changes = request.method not in ("GET", "HEAD")

@@ -16,15 +16,13 @@ from scheduler.loop.state import CallbackJob, Dag, TaskInstance
 from scheduler.loop.tasks.queue import Queued
 from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.requests import Clear
-from scheduler.rules.runs.gate import Firing, numbered_run_id
+from scheduler.rules.runs.gate import RESERVED_PREFIXES, Firing, numbered_run_id
 from scheduler.rules.runs.params import check_in_leader
 from scheduler.rules.states import RunType
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
 log = logging.getLogger("dagbeat.runs")
-
-_RESERVED_PREFIXES = ("scheduled__", "dataset__", "backfill__")
 
 
 def trigger(p: Pass, asker: Queued, request: TriggerRun) -> RunRow:
@@ -68,7 +66,7 @@ def _start(p: Pass, dag: Dag, request: TriggerRun, by: str, origin: str) -> RunR
         run.conf, run.origin = request.conf, origin
         p.save_run(run)
         return run
-    if run_id.startswith(_RESERVED_PREFIXES):
+    if run_id.startswith(RESERVED_PREFIXES):
         raise UserError(
             f"The run id {run_id!r} begins as the scheduler's own do. "
             "Put something in front, as in trigger_run_id='for_{{ run_id }}'."

@@ -12,7 +12,16 @@ from scheduler.loop.tasks.slots import Slots
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.containment import Owner
 from scheduler.rules.reasons import command
-from scheduler.rules.requests import AnswerApproval, Cancel, Clear, Edit, Mark, RunRequest
+from scheduler.rules.requests import (
+    NOTE,
+    AnswerApproval,
+    Cancel,
+    Clear,
+    Edit,
+    Mark,
+    RunRequest,
+    SetNote,
+)
 from scheduler.rules.runs import edit_plans
 from scheduler.rules.states import RunState, TaskState
 from scheduler.rules.tasks import approvals, clear_and_mark
@@ -114,6 +123,13 @@ def _forced_end(request: Mark) -> ForcedEnd:
 
 def _reason(request: Mark) -> str:
     return f"marked {request.state} by {request.by}"
+
+
+def set_note(tx: Transaction, request: SetNote) -> None:
+    """Record a note on a run or a task, which changes nothing else of it."""
+    if not dag_runs.load(tx.conn, [request.run]):
+        raise UserError("That run has been pruned.")
+    tx.audit(request.run, request.task_id, NOTE, request.by, request.note, request.map_index)
 
 
 def answer_approval(p: Pass, request: AnswerApproval) -> None:

@@ -29,6 +29,9 @@ def entry_for(request: requests.AnyRequest, stored_name: str = "") -> Entry | No
             return Entry("trigger", request.dag_id, stored_name)
         case requests.Cancel():
             return Entry("cancel", request.dag_id, stored_name)
+        case requests.SetNote():
+            task = f": {request.task_id}" if request.task_id else ""
+            return Entry("note", request.dag_id, stored_name + task)
         case requests.Clear() | requests.Mark():
             action = f"mark {request.state}" if isinstance(request, requests.Mark) else "clear"
             tasks = f": {short_list(request.task_ids)}" if request.task_ids else ""

@@ -74,6 +74,7 @@ class EditPlan(NamedTuple):
     outcome: str  # what becomes of the run, in sentences
     is_needed: bool  # whether it changes anything
     fingerprint: str
+    effects: dict[tuple[str, int], Effect]  # what `changes` says, by task id and map index
 
 
 class Code(NamedTuple):
@@ -124,6 +125,7 @@ def plan(
         draft.outcome,
         draft.is_needed,
         fingerprint_of(type(request).__name__, options, ending, earlier_edits, draft.fixed),
+        {(task.task_id, task.map_index): effect for task, effect in in_order},
     )
 
 

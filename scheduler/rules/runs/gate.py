@@ -15,6 +15,9 @@ from scheduler.rules.states import RunType
 # otherwise create all of its runs at once.
 MAX_BLOCKED_RUNS = 100
 
+# A run that a person or a task gave such an id could take the place of one of the scheduler's own.
+RESERVED_PREFIXES = ("scheduled__", "dataset__", "backfill__")
+
 
 @dataclass(frozen=True, slots=True)
 class Firing:
