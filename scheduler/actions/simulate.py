@@ -19,8 +19,8 @@ from scheduler.rules.reasons import command
 from scheduler.rules.runs import gate
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.tick_ranges import ticks_between
-from scheduler.simulation import SimulatedRun as BegunRun
-from scheduler.simulation import Simulator
+from scheduler.simulation.simulator import SimulatedRun as BegunRun
+from scheduler.simulation.simulator import Simulator
 from scheduler.store import backfills, simulation, triggers
 from scheduler.store.containment import set_aside
 from scheduler.store.db.lazy_writes import lazy_write_buffer
@@ -117,7 +117,7 @@ def simulate(
             copied = simulation.copy(source, target, involved)
         lengths = {id_: _duration(id_, given, medians, copied.instant_dags) for id_ in involved}
         spans = {id_: timedelta(seconds=length["seconds"]) for id_, length in lengths.items()}
-        simulator = Simulator(copy, start, spans.__getitem__, copied.outlets_left, explainer)
+        simulator = Simulator(copy, start, spans.__getitem__, copied, explainer)
         state = simulator.take_over()
         if max_runs is None:
             _refuse_if_too_large(state, start, to)
@@ -129,6 +129,7 @@ def simulate(
             )
             lost = [cast(Setback, row._asdict()) for row in simulation.problems_by_cause(conn)]
     end = simulator.clock.now() if cut_off else to
+    simulator.standalone.stop_at(end)
     runs = [_describe_run(simulator, each) for each in begun]
     runs.sort(key=lambda run: (run["started_at"], run["dag_id"]))
     setbacks = [*lost, *_late(runs), *_still_waiting(state, end)]

@@ -55,6 +55,7 @@ class Copied(NamedTuple):
 
     instant_dags: set[str]  # none of their tasks has anything to run
     outlets_left: dict[int, tuple[str, ...]]  # of each run that has begun
+    needing_runs: set[str]  # they depend on past runs, or some coming tick has a run already
 
 
 def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Copied:
@@ -151,7 +152,9 @@ def copy(source: Connection, target: Connection, dag_ids: Collection[str]) -> Co
         if its_rows:
             target.execute(insert(table), its_rows)
     instant = {name for name, id_ in now_at.items() if all(t.empty for t in specs[id_].tasks)}
-    return Copied(instant, outlets_left)
+    settled = {row["dag_id"]: row["settled"] or BEGINNING for row in rows[s.cursors]}
+    ahead = {r["dag_id"] for r in rows[s.runs] if r["tick"] and r["tick"] > settled[r["dag_id"]]}
+    return Copied(instant, outlets_left, depend_on_past | ahead)
 
 
 def _mark_as_read(conn: Connection, graph: DataGraph, runs: Sequence[dict[str, Any]]) -> None:

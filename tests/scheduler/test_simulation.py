@@ -1,8 +1,10 @@
 """Simulations, held against what the live loop then does."""
 
+import itertools
 import random
 import subprocess
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from sqlalchemy import update
@@ -12,7 +14,9 @@ from scheduler.actions.simulate import simulate
 from scheduler.errors import UserError
 from scheduler.executors.supervisor.process_identity import identify
 from scheduler.rules.requests import ChangeDemand
+from scheduler.simulation import standalone
 from scheduler.store.db import schema
+from scheduler.store.runs import dag_runs
 from tests.support.rig import at, short
 
 MINUTE = timedelta(minutes=1)
@@ -102,6 +106,42 @@ def test_it_makes_the_runs_that_the_live_loop_makes(rig, seed):
     assert told(forecast["runs"]) == told(made), source
     assert told(alone["runs"]) == told(run for run in made if run["dag_id"] == "d2"), source
     assert any(run["started_at"] > now for run in made)
+
+
+CLOCKS = [
+    "schedule='*/7 * * * *'",
+    "schedule='0,2,30 * * * *', timezone='America/New_York'",
+    "schedule='@hourly', start_date='2026-03-07 20:00', catchup=True",
+    "schedule='@hourly', start_date='2026-03-08 06:00', end_date='2026-03-08 08:00'",
+    "schedule='*/10 * * * *', catchup='once'",
+    "schedule='*/10 * * * *', jitter='4m'",
+    "schedule=timedelta(minutes=25), catchup=False",
+    "schedule='@once'",
+]
+
+
+@pytest.mark.parametrize("engine_name", ["sqlite"])
+def test_a_dag_that_stands_alone_gets_the_runs_that_passes_would_give_it(rig, monkeypatch):
+    variants = list(itertools.product(CLOCKS, [0, 2, 10, 31], [1, 2]))
+    lines = [
+        f"with DAG('d{n}', {clock}, max_active_runs={limit}): op()"
+        for n, (clock, _, limit) in enumerate(variants)
+    ]
+    rig.define("\n".join(lines), "2026-03-08 05:01")
+    rig.ask(ChangeDemand("d2", "pulse"))
+    rig.pause(dag_id="d3")
+    durations = {f"d{n}": 60 * minutes for n, (_, minutes, _) in enumerate(variants)}
+
+    def forecast():
+        with mock.patch.object(dag_runs, "create", wraps=dag_runs.create) as create:
+            result = simulate(rig.installation, at("2026-03-08 09:05"), durations=durations)
+        return result, sum(len(call.args[1]) for call in create.call_args_list)
+
+    short_cut, by_passes = forecast()
+    monkeypatch.setattr(standalone, "_has_only_a_clock", lambda dag: False)
+    in_full, all_by_passes = forecast()
+    assert short_cut == in_full
+    assert by_passes < all_by_passes / 2
 
 
 def test_it_changes_no_row_and_ends_no_process(rig):

@@ -16,7 +16,7 @@ from scheduler.rules.containment import Owner
 from scheduler.rules.runs.gate import Firing, RunCounts, tick_run_id
 from scheduler.rules.schedules import continuous, ticks
 from scheduler.rules.schedules.dataset_waits import Arrival
-from scheduler.rules.schedules.schedule import SCHEDULE, Schedule
+from scheduler.rules.schedules.schedule import SCHEDULE, Schedule, Tick
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.rules.schedules.ticks import Cursor
 from scheduler.rules.states import Outcome, RunType
@@ -77,12 +77,15 @@ def fire(p: Pass, dag: Dag, run_slots: int, dropped: list[Dropped], most: int) -
             p.record_history(dag.dag_id, SCHEDULE, Outcome.FOLDED, reason, ticks=(tick.at, tick.at))
             p.state.mark_dag_dirty(dag)
         else:
-            run_id = tick_run_id(SCHEDULE, tick.at)
-            event_ids = clock.take_events(p, step, tick.at, run_id)
-            name = dag.dag_id, SCHEDULE, RunType.SCHEDULED, run_id
-            when = tick.dates, SCHEDULE, tick.at
-            firings.append(Firing(*name, *when, event_ids=event_ids, spans=tick.spans))
+            event_ids = clock.take_events(p, step, tick.at, tick_run_id(SCHEDULE, tick.at))
+            firings.append(firing_of(dag, tick, event_ids))
     return firings
+
+
+def firing_of(dag: Dag, tick: Tick, event_ids: tuple[int, ...] = ()) -> Firing:
+    """Return the firing of a tick of the DAG's own schedule, with the events that it waited for."""
+    name = dag.dag_id, SCHEDULE, RunType.SCHEDULED, tick_run_id(SCHEDULE, tick.at)
+    return Firing(*name, tick.dates, SCHEDULE, tick.at, event_ids=event_ids, spans=tick.spans)
 
 
 def advance(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
-from scheduler.simulation import VirtualClock
+from scheduler.simulation.simulator import VirtualClock
 from scheduler.store.db.database import Database
 from scheduler.store.ingest import dags
 

@@ -1,7 +1,7 @@
 """Runs the leader's own passes on a copy of the database, with a clock that jumps ahead."""
 
 import heapq
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -25,10 +25,12 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.runs.deadlines import Explainer
 from scheduler.loop.state import State, TaskInstance
 from scheduler.rules.states import RunType, TaskState
+from scheduler.simulation.standalone import StandaloneDags
 from scheduler.store import triggers
 from scheduler.store.db.database import Database
 from scheduler.store.db.write_buffer import WriteBuffer
 from scheduler.store.runs.dag_runs import RunRow, unfinished
+from scheduler.store.simulation import Copied
 
 
 class VirtualClock(Clock):
@@ -81,17 +83,18 @@ class Simulator(Engine):
         copy: Database,
         start: datetime,
         duration_of: Callable[[str], timedelta],
-        outlets_left: Mapping[int, tuple[str, ...]],
+        copied: Copied,
         explain: Explainer,
     ) -> None:
         self.clock = VirtualClock(start)
         executor = EmbeddedExecutor(cast(Supervisor, _NoProcesses()), Path())
         super().__init__(candidate(copy, "command"), self.clock, executor, 0, explain=explain)
-        self._duration_of, self._outlets_left = duration_of, dict(outlets_left)
+        self._duration_of, self._outlets_left = duration_of, dict(copied.outlets_left)
         self._under_way: dict[int, datetime | None] = {}
         self._ends: list[tuple[datetime, int, TaskInstance]] = []
         self._numbers = count()
         self.begun: list[SimulatedRun] = []
+        self.standalone = StandaloneDags(duration_of, copied.needing_runs)
 
     def take_over(self) -> State:
         """Recover as a new leader does, and answer the requests that wait."""
@@ -106,6 +109,8 @@ class Simulator(Engine):
         state = self.memory.state
         for schedule in filter(None, (dag.stored.schedule for dag in state.dags.values())):
             schedule.timetable = _CachedTimetable(schedule.timetable)
+        self.standalone.begin(state)
+        self.standalone.take(state, state.dags.values(), self.memory.demand.graph)
         return state
 
     def passes(self, conn: Connection, changes: WriteBuffer, to: datetime) -> Iterator[datetime]:
@@ -115,12 +120,18 @@ class Simulator(Engine):
         faults = Faults(self.clock.now, self._containment)
         while (at := self._next_at(memory.state)) and at <= to:
             yield at
+            is_due = self.seconds_to_next_pass() == 0
             self.clock.instant = at
+            if not is_due and at == self.standalone.next_at():
+                started = self.standalone.start_runs(memory.state, at)
+                self.begun += (SimulatedRun(row, at, ends_at) for row, ends_at in started)
+                continue
             p = Pass(conn, at, encryptor, self._code_cache, memory, faults)
             p.changes = changes
             self._end_tasks(p)
             self._act(p, self._decide(p, False))
             p.flush()
+            self.standalone.take(p.state, map(p.state.dag_of, p.ended_runs), p.demand.graph)
 
     def due_at(self, run: RunRow) -> datetime | None:
         """Return when a scheduled run should have started. Its jitter is no lateness."""
@@ -134,10 +145,10 @@ class Simulator(Engine):
     def _next_at(self, state: State) -> datetime | None:
         if self.seconds_to_next_pass() == 0:
             return self.clock.instant
-        timer = state.timers.next_at()
-        if self._ends and (timer is None or self._ends[0][0] < timer):
-            return self._ends[0][0]
-        return timer
+        ends = self._ends[0][0] if self._ends else None
+        return min(
+            filter(None, (state.timers.next_at(), ends, self.standalone.next_at())), default=None
+        )
 
     def _end_tasks(self, p: Pass) -> None:
         while self._ends and self._ends[0][0] <= p.now:
