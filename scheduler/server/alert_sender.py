@@ -74,7 +74,7 @@ class AlertSender:
 
     def _run(self) -> None:
         for to in self._settings.destinations:
-            with suppress(SQLAlchemyError):
+            with suppress(Exception):  # only an early warning: a try reports any fault itself
                 if problem := sending.missing_connection(self._installation, to):
                     log.error("Alerts cannot reach %s, and will wait. %s", to.name, problem)
         last_fault = None

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from scheduler.rules.alerts.outbox import Alert, AlertKind, Summary
+from scheduler.rules.alerts.outbox import MAX_EXAMPLES, Alert, AlertKind, Summary
 from scheduler.rules.reasons import command, instance_label, short_list
 
 _LONGEST_SUBJECT, _LONGEST_DETAIL = 150, 400
@@ -82,7 +82,7 @@ def _in_full(alert: Alert, base_url: str | None) -> Iterator[_Line]:
 
 
 def _paragraphs(summary: Summary, base_url: str | None) -> Iterator[list[_Line]]:
-    room = _ROOM_FOR_NAMES // len(summary.counts)
+    room = _ROOM_FOR_NAMES // max(1, sum(n > MAX_EXAMPLES for n in summary.counts.values()))
     for kind in (kind for kind in _WORDS if kind in summary.counts):
         count, examples = summary.counts[kind], [e for e in summary.examples if e.kind == kind]
         if len(summary.counts) > 1:

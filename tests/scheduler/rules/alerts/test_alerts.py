@@ -62,6 +62,8 @@ def test_a_thousand_failures_are_all_named_in_one_message():
     text = messages.for_slack(failures(*names), "https://x.io")["text"]
     assert text.startswith(f"[dagbeat] 1,000 runs failed: {', '.join(names[:3])} and 997 more\n")
     assert f"All 1,000: {', '.join(names)}\n" in text
+    with_another_kind = failures(*names).plus(Summary.of([Alert("set_aside", NOW, "", "d")]))
+    assert messages.as_text(with_another_kind, None).endswith(", ".join(names))
 
 
 def test_a_summary_is_bounded_and_one_dag_or_kind_crowds_out_no_other():
