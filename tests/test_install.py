@@ -1,13 +1,16 @@
 """The package as users get it, in a new virtual environment far from the checkout."""
 
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from pathspec import GitIgnoreSpec
 
 from tests.support.commands import EXAMPLES, Dagbeat
+from tests.support.containers import Image, stages
 
 pytestmark = pytest.mark.install
 
@@ -67,3 +70,24 @@ def test_the_examples_run(program, engine_name, empty_url, tmp_path):
         ("revenue_report", "dataset", "success"),
         ("month_end_close", "backfill", "success"),
     }
+
+
+def test_the_dockerfile_installs_from_what_it_copies(root, tmp_path):
+    """It comes last, since it adds the extras to the environment that the others share."""
+    build, source = stages()[0], tmp_path / "src"
+    source.mkdir()
+    ignored = GitIgnoreSpec.from_lines((CHECKOUT / ".dockerignore").read_text().splitlines())
+    assert all(map(ignored.match_file, (".env", ".dagbeat", "dags")))
+    for *names, target in map(shlex.split, build["COPY"]):
+        for name in names:
+            assert not ignored.match_file(name)
+            copy = shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy
+            copy(CHECKOUT / name, source / target)
+    create, (pip, *arguments) = map(shlex.split, build["RUN"])
+    assert pip == f"{create[-1]}/bin/pip" and f"{create[-1]}/bin" in Image().environment["PATH"]
+    python = root / "venv/bin/python"
+    run(sys.executable, "-m", "pip", "--python", python, *arguments, "--no-compile", cwd=source)
+    shutil.rmtree(source)
+    run(python, "-c", "import authlib, celery, redis", cwd=tmp_path)
+    shutil.copytree(EXAMPLES, tmp_path / "dags")
+    run(root / "venv/bin" / Image().entrypoint[-1], "ingest", cwd=tmp_path)
