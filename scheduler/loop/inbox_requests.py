@@ -14,6 +14,7 @@ from scheduler.loop.passes import Pass
 from scheduler.loop.runs import edits, pruning, starts
 from scheduler.loop.schedules import dag_schedule, rewind
 from scheduler.loop.state import Dag
+from scheduler.loop.tasks import wait_encryption
 from scheduler.loop.triggers import trigger_requests, webhook
 from scheduler.rules import requests
 from scheduler.rules.access.audit_entries import entry_for
@@ -97,6 +98,8 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
             p.demand.retry_refused(p.access)
         case requests.ValuesChanged():
             p.changed_values.update(request.names)
+        case requests.RotateKey():
+            wait_encryption.rotate(p, p.state, request)
         case requests.HandOver():
             p.asked_to_hand_over.add(request.holder)
         case requests.SetPaused():

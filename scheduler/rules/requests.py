@@ -43,6 +43,13 @@ class ValuesChanged(Request, frozen=True):
     names: tuple[StoredName, ...]
 
 
+class RotateKey(Request, frozen=True):
+    """Refuse unless the leader has this key, and encrypt these tasks' waits with it."""
+
+    fingerprint: str
+    tasks: tuple[tuple[int, str, int], ...] = ()  # each by its run, its id and its map index
+
+
 class HandOver(Request, frozen=True):
     """Give the lead to the `serve` that waits for it."""
 
@@ -286,6 +293,7 @@ AnyRequest = (
     | PoolsChanged
     | AccessWidened
     | ValuesChanged
+    | RotateKey
     | HandOver
     | SetPaused
     | SkipThrough

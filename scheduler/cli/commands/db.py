@@ -87,3 +87,30 @@ def rewind(rerun: bool, dry_run: bool, as_json: bool) -> None:
             click.echo(f"{name}: what ran early ({counted(early, 'run')}) {was} {fate}.")
     if not dags:
         click.echo("Nothing lies ahead of the clock.")
+
+
+@db.command("rotate-key")
+@options.as_json
+def rotate_key(as_json: bool) -> None:
+    """Encrypt the stored credentials with a new key.
+
+    If the key is in the state folder, this makes the new one. With DAGBEAT_KEY, first set that to
+    NEW,OLD on every host. It works beside a running scheduler. If it is cut short, run it again.
+    """
+    from scheduler.actions.access import key_rotation
+
+    with options.open_installation() as installation:
+        done = key_rotation.rotate(installation)
+    if as_json:
+        output.show_json(done)
+        return
+    moved = counted(done["credentials"], "credential"), counted(done["deferrals"], "deferral")
+    click.echo(f"Moved {moved[0]} and {moved[1]} to the key {done['key']}.")
+    for what in done["unreadable"]:
+        output.remark(f"warning: No key here opens {what}, so it is left as it was.")
+    where = f"Keep only the first key in {done['source']}"
+    if done["old_files"]:
+        where = f"Back up {done['source']}, and take away {', '.join(done['old_files'])}"
+    if done["old_keys"]:
+        click.echo(f"The old key opens nothing in the database now. {where}.")
+    click.echo("Backups from before now need the old key: throw it away with the last of them.")

@@ -75,6 +75,7 @@ def serve(
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them. To restart
     with no pause in scheduling, start the new `serve` and then signal the old one.
     """
+    from scheduler.actions.access.key_rotation import announce_keys
     from scheduler.actions.alerts.outboxes import AlertSettings
     from scheduler.actions.ingest.parse_folder import ParseOptions
     from scheduler.loop.leadership.shutdown import ExitReason
@@ -91,5 +92,6 @@ def serve(
         chosen = action.ServeOptions(folder, parsing, **for_serving)
         if log_folder:
             installation.record_log_folder(log_folder)
+        announce_keys(installation, "serve")
         if action.serve(installation, chosen) == ExitReason.ABORTED:
             raise UserError("Aborted. Tasks that were cut off run again at the next start.")

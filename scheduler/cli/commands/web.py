@@ -80,7 +80,7 @@ def web(
     acts_as: tuple[str, ...],
 ) -> None:
     """Serve the pages and the API, with no scheduler."""
-    from scheduler.actions.access import sessions
+    from scheduler.actions.access import key_rotation, sessions
     from scheduler.rules.access.single_sign_on import SignInSettings
     from scheduler.server import listener, page_addresses
 
@@ -89,6 +89,7 @@ def web(
             options.refuse_without_effect("without --link", "name", "level", "acts_as")
             set_up_listener(host, allowed_hosts, log_format)
             sign_in = SignInSettings(base_url, sign_in_options.single_sign_on())
+            key_rotation.announce_keys(installation, "web")
             listener.serve_without_scheduler(installation, host, port, sign_in)
             return
         unused = "allowed_hosts", "log_format", *sign_in_options.NAMES

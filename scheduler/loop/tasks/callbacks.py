@@ -11,6 +11,7 @@ from dag_parser.spec.task import CallbackType
 from scheduler.executors.protocol import ProcessKey
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.loop.state import CallbackJob, Dag, Run, State, TaskInstance
+from scheduler.loop.tasks import wait_encryption
 from scheduler.loop.tasks.queue import TaskQueue
 from scheduler.loop.tasks.slots import Slot
 from scheduler.loop.transaction import Transaction
@@ -92,6 +93,7 @@ class Callbacks:
         self, tx: Transaction, run: RunRow | None, code: PinnedCode, about: Assignment, cb: Callback
     ) -> None:
         assignment = msgspec.json.encode(structs.replace(about, callback=cb)).decode()
+        assignment = wait_encryption.without_tokens(assignment)
         row = CallbackRow(os.urandom(12).hex(), run.id if run else 0, assignment, tx.now)
         tx.changes.put(schema.jobs, as_row(row))
         self.block_retry(job := CallbackJob(row, run, code))

@@ -98,7 +98,7 @@ def _answer(p: Pass, asked: Requested) -> object:
         case task_requests.FindExpanded():
             return _find_expanded(p.slots, slot, request) if slot else None
         case task_requests.DigestKey():
-            return p.encryptor.digest_key(p.conn)
+            return p.encryptor.digest_key(p.conn, run)
         case task_requests.ConsumedEvents():
             return deliveries.consumed_page(p.conn, run, request.beyond)
         case task_requests.TriggerEvents():

@@ -119,5 +119,5 @@ class Triggerers:
 
 def _trigger_id(ti: TaskInstance) -> str:
     """Return an id that survives a rebuild, and changes when the task defers again."""
-    checksum = zlib.crc32((ti.task.wait or "").encode())
+    checksum = zlib.crc32(wait_encryption.same_under_any_key(ti.task.wait or "").encode())
     return "/".join(map(str, (*ti.key[1:], ti.task.try_number, checksum)))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from scheduler.actions import dags, user_input
 from scheduler.actions import simulate as simulation
-from scheduler.actions.ingest import rollback
+from scheduler.actions.ingest import deploys, rollback
 from scheduler.actions.operations import set_aside
 from scheduler.actions.results import from_attributes, masked
 from scheduler.actions.why import Why, explain
@@ -50,6 +50,14 @@ class Rollback(RequestModel):
 
 
 _PREVIOUS = Rollback()
+
+
+class Undo(RequestModel):
+    """The deploy to undo."""
+
+    label: Text = Field(description="Its label, or its id as `#2`.")
+    source: Text | None = Field(default=None, description="Needed if several have that label.")
+    dry_run: bool = False
 
 
 class Simulation(RequestModel):
@@ -131,6 +139,20 @@ def roll_back(
 ) -> rollback.RolledBack:
     """Return a DAG to an earlier version."""
     return rollback.roll_back(installation, dag, body.to, dry_run=body.dry_run)
+
+
+@router.get("/deploys", dependencies=READ)
+def list_deploys(
+    installation: InstallationDep, page: Paged, source: Text | None = None
+) -> Page[deploys.ListedDeploy]:
+    """List the ingests that changed something or had a label, newest first."""
+    return page.newest_first(lambda limit: deploys.listing(installation, source, limit))
+
+
+@router.post("/deploys/undo", dependencies=ADMIN)
+def undo_deploy(installation: InstallationDep, body: Undo) -> deploys.UndoneDeploy:
+    """Put back all that a deploy changed."""
+    return deploys.undo(installation, body.label, body.source, dry_run=body.dry_run)
 
 
 @router.get("/dags/{dag_id}/why", dependencies=READ)
