@@ -12,6 +12,7 @@ from dag_parser.sdk.exceptions import use_airflow_names
 from scheduler.actions.access.caller import as_local_user
 from scheduler.store import migrate
 from scheduler.store.db.database import Database, parse_url
+from tests.support.compiled_sql import sharing_compiled_sql
 from tests.support.postgres import Cluster, find_binaries
 
 ENGINES = ["sqlite", "postgres"]
@@ -60,6 +61,10 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in dropped]
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection, and pytest's last five, would walk all the modules
+
+
 def _engine_of(item):
     return item.callspec.params.get("engine_name") if hasattr(item, "callspec") else None
 
@@ -74,6 +79,12 @@ def pytest_terminal_summary(terminalreporter):
 def local_caller():
     """Tests that call actions do so as a command would."""
     with as_local_user():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once():
+    with sharing_compiled_sql():
         yield
 
 

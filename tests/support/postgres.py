@@ -78,7 +78,10 @@ class Cluster:
 
     def create_database(self, template="template0", encoding="UTF8"):
         name = f"db_{uuid.uuid4().hex}"
-        self._administer(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING '{encoding}'")
+        options = f"TEMPLATE {template} ENCODING '{encoding}'"
+        if int((self.data / "PG_VERSION").read_text()) >= 15:
+            options += " STRATEGY FILE_COPY"  # as before 15. The default logs every page
+        self._administer(f"CREATE DATABASE {name} {options}")
         return name
 
     def drop_database(self, name):
