@@ -33,6 +33,7 @@ _MODULES = {
     "identity": ["principals", "secrets", "writebacks"],
     "import_airflow": ["import"],
     "ingest": ["ingest"],
+    "mcp": ["mcp"],
     "repair": ["repair", "intervals"],
     "runs": ["runs", "logs", "history"],
     "serve": ["serve"],
