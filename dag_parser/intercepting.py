@@ -42,6 +42,12 @@ class Interceptor:
         else:
             setattr(self._owner, self._attribute, self._replaced)
 
+    def redirect(self) -> None:
+        """Once removed, pass calls on to whatever has replaced the module's function since."""
+        now = getattr(self._owner, self._attribute)
+        if isinstance(self._owner, ModuleType) and type(now) in (Interceptor, Replacement):
+            self.__wrapped__ = now
+
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         """Call `before`, unless this has been removed, and then the original function."""
         if self._before:

@@ -21,6 +21,7 @@ class ProcessSettings(Struct, frozen=True):
     max_log_size: int = 16 * 2**20
     fresh_interpreters: bool = FORKS_ARE_UNSAFE
     parse_timeout: float = 0  # ingest's. If it is longer than usual, so is the time to import
+    share_libraries: bool = True
 
 
 @dataclass(frozen=True)

@@ -103,15 +103,23 @@ def is_provider_path(name: str) -> bool:
 
 
 @cache
+def declarations(folder: str) -> list[tuple[Path, bytes]]:
+    """Return the distributions beside an `airflow` folder whose entry points mention Airflow."""
+    # Reading these files is much quicker than importing `importlib.metadata`.
+    return [
+        (path.parent, text)
+        for path in Path(folder).parent.glob("*.dist-info/entry_points.txt")
+        if not path.parent.name.startswith(_NOT_FOR_TASKS)
+        and b"[airflow." in (text := path.read_bytes())
+    ]
+
+
+@cache
 def entry_points(group: str) -> list[Any]:
     """Return the plugins or policies that installed packages declare, except `_NOT_FOR_TASKS`."""
-    # Reading these files is much quicker than importing `importlib.metadata`.
     header = f"[{group}]".encode()
     declaring = [
-        path.parent
-        for folder in folders()
-        for path in Path(folder).parent.glob("*.dist-info/entry_points.txt")
-        if not path.parent.name.startswith(_NOT_FOR_TASKS) and header in path.read_bytes()
+        path for folder in folders() for path, text in declarations(folder) if header in text
     ]
     if not declaring:
         return []

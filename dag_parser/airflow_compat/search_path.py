@@ -73,17 +73,18 @@ def package_folders() -> list[str]:
     return list(dict.fromkeys(os.path.join(folder, "") for folder in folders))
 
 
-def plugin_folders() -> list[str]:
-    """Return the folders that Airflow plugins are loaded from."""
+def plugin_folders(folder: str | None = None) -> list[str]:
+    """Return the folders that Airflow plugins are loaded from, for this DAG folder or that one."""
+    folder = folder or dag_folder
     given = os.environ.get("AIRFLOW__CORE__PLUGINS_FOLDER")
-    usual = [f"{os.path.dirname(dag_folder)}/plugins"] if dag_folder else []
+    usual = [f"{os.path.dirname(folder)}/plugins"] if folder else []
     return list(dict.fromkeys([*([os.path.abspath(given)] if given else []), *usual]))
 
 
-def extra_folders_for(name: str) -> list[str]:
+def extra_folders_for(name: str, folder: str | None = None) -> list[str]:
     """Return the folders besides `sys.path` that may hold the top-level module of this name."""
-    if dag_folder is None:
+    if (folder := folder or dag_folder) is None:
         return []
-    project, own_name = os.path.split(dag_folder)
-    folders = [dag_folder, f"{dag_folder}/plugins", *plugin_folders(), f"{project}/config"]
+    project, own_name = os.path.split(folder)
+    folders = [folder, f"{folder}/plugins", *plugin_folders(folder), f"{project}/config"]
     return [*folders, project] if name in (own_name, "plugins", "include", "config") else folders

@@ -49,6 +49,7 @@ def parse(
     python: str | None = None,
     *,
     fresh_interpreters: bool = False,
+    share_libraries: bool = True,
 ) -> Parsed:
     """Parse the files as they were scanned, whatever has become of them since."""
     parsed = Parsed()
@@ -67,6 +68,7 @@ def parse(
         len(files),
         ignored,
         fresh_interpreters,
+        share_libraries and not fresh_interpreters,
     )
     project, pinner = ProjectPaths(options.folder), Pinner(scan, parsed.blobs)
     with ours, theirs, TemporaryFile() as jobs, TemporaryFile() as outputs:

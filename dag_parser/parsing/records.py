@@ -76,5 +76,9 @@ class ParseRecord(Struct, frozen=True, omit_defaults=True):
 
     def same_inputs(self, other: "ParseRecord") -> bool:
         """Return whether both parses saw the same settings, code, files and stored values."""
-        inputs = "setting", "code", "probes", "values"
-        return all(getattr(self, name) == getattr(other, name) for name in inputs)
+        return self._inputs() == other._inputs()
+
+    def _inputs(self) -> object:
+        # Where modules were looked for depends on what the parser had loaded. `code` has the finds.
+        probes = [probe for probe in self.probes if probe.kind != "module"]
+        return self.setting, self.code, probes, self.values

@@ -32,6 +32,18 @@ class DiskLayout(Struct, frozen=True):
     home: str  # $AIRFLOW_HOME
 
 
+class Libraries(Struct, frozen=True):
+    """The imports with which some of a source's files begin, and where they are made."""
+
+    python: str | None
+    folder: str
+    imports: tuple[str, ...]
+
+    def first(self, count: int) -> "Libraries":
+        """Return the same with only the first `count` of the imports."""
+        return Libraries(self.python, self.folder, self.imports[:count])
+
+
 class PinnedCode(Struct, frozen=True):
     """The code that a run keeps from its start to its end, whatever is edited meanwhile."""
 
@@ -44,6 +56,7 @@ class PinnedCode(Struct, frozen=True):
     dialect: DialectName = "dagbeat"
     python: str | None = None  # the interpreter, unless it is dagbeat's own
     defined_as: str | None = None  # see `DagSettings`
+    libraries: tuple[str, ...] = ()  # likewise
 
     @property
     def id_in_file(self) -> str:

@@ -83,6 +83,9 @@ class DagSettings(Struct, frozen=True, omit_defaults=True):
     partitioning: Partitioning | None = None
     previous_ids: tuple[str, ...] = ()
     defined_as: str | None = None  # the id in its code, if the DAG has been renamed since
+    # The imports of libraries with which its file begins, each as "module" or "module:name".
+    libraries: tuple[str, ...] = ()
+    unshared_libraries: str | None = None  # those that it imports later, and what comes first
 
     def under_id(self, dag_id: str) -> "DagSettings":
         """Return the settings for the DAG under this id, with a note of the id in its code."""

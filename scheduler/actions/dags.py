@@ -130,6 +130,8 @@ class DagDetails(DagSummary):
     lookbacks: Annotated[dict[str, str], Doc("By dataset, such as `6d`.")]
     repair_within: str | None
     waiting_events: dict[str, int]
+    libraries: Annotated[list[str], Doc("The modules with whose imports its file begins.")]
+    unshared_libraries: Annotated[str | None, Doc("Those that it imports later, and after what.")]
     version: int
     version_created_at: Unlisted[datetime]
     params: list[Param]
@@ -226,6 +228,7 @@ def details(installation: Installation, dag: StoredDag) -> DagDetails:
         lookbacks={uri: format_seconds(seconds) for uri, seconds in head.lookbacks},
         repair_within=format_seconds(head.repair_within) if head.repair_within else None,
         waiting_events=waiting,
+        libraries=[name for name in head.libraries if ":" not in name],
         version=version.id,
         version_created_at=version.created_at,
         params=params_of(version.spec.params),

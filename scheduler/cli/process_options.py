@@ -49,8 +49,15 @@ def parse_timeout(text: str, *, expose_value: bool) -> Callable[[F], F]:
     return setting("--parse-timeout", "parse_timeout", "30s", **more)
 
 
-def fresh_interpreters(command: F) -> F:
-    """Add the option `--fresh-interpreters` to a command."""
+def for_forks(command: F) -> F:
+    """Add the options `--fresh-interpreters` and `--share-libraries` to a command."""
+    command = _kept(
+        "--share-libraries/--no-share-libraries",
+        "share_libraries",
+        _DEFAULTS.share_libraries,
+        type=bool,
+        help="Import the libraries with which files begin only once. On by default.",
+    )(command)
     return _kept(
         "--fresh-interpreters/--no-fresh-interpreters",
         "fresh_interpreters",
@@ -68,7 +75,7 @@ def for_tasks(command: F) -> F:
         format_size(_DEFAULTS.max_log_size).replace(" ", ""),
         type=SizeLimit(LEAST_LOG_SIZE),
         help="Of a longer log, keep the start and the end. 0 keeps all.",
-    )(fresh_interpreters(command))
+    )(for_forks(command))
     return _kept(
         "--max-memory",
         "max_memory",

@@ -63,8 +63,10 @@ class CombinedExecutor(Executor):
 
     def send(self, orders: Orders) -> None:
         here = [start for start in orders.starts if not start[0].queue]
-        warm = [] if self._remote.claim_on(DEFAULT_QUEUE) else orders.warm
-        self._local.send(replace(orders, starts=here, warm=warm))
+        local = replace(orders, starts=here)
+        if self._remote.claim_on(DEFAULT_QUEUE):
+            local.warm, local.libraries = [], []
+        self._local.send(local)
         self._remote.send(orders)
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, Protocol
 from sqlalchemy import Connection
 
 from dag_parser.spec.attempt import Assignment, Result
-from dag_parser.spec.code import Pin
+from dag_parser.spec.code import Libraries, Pin
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import HOST, Ended, PinnedCode, Process, Requested
@@ -100,6 +100,7 @@ class Orders:
     stops: list[str] = field(default_factory=list)  # tokens
     answers: dict[int, object] = field(default_factory=dict)  # by ticket; the rest are asked again
     warm: list[PinnedCode] = field(default_factory=list)  # of attempts that are likely soon
+    libraries: list[Libraries] = field(default_factory=list)  # of DAGs whose tick is near
 
 
 class Executor(Protocol):

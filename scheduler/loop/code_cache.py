@@ -64,9 +64,19 @@ class CodeCache:
                     f"{version.file} and the files that it loads have {size:,} bytes, and the "
                     f"limit is {MAX_CODE_BYTES // 2**20} MiB. Have its tasks read the data."
                 )
-            head, location = version.spec.head, (version.folder, version.file)
-            loading = head.dialect, version.python, head.defined_as
-            code = PinnedCode(head.dag_id, version_id, snapshot, *location, files, *loading)
+            head = version.spec.head
+            code = PinnedCode(
+                head.dag_id,
+                version_id,
+                snapshot,
+                version.folder,
+                version.file,
+                files,
+                head.dialect,
+                version.python,
+                head.defined_as,
+                head.libraries,
+            )
             self.task_counts[head.dag_id] = len(version.spec.tasks)
             self._pinned[version_id, snapshot] = LoadedVersion(Graph(version.spec), code)
         if large := {hash_: blob for hash_, blob in blobs.items() if len(blob) > _SHARED_BYTES}:

@@ -225,6 +225,14 @@ class DagDeadlineTimer(NamedTuple):
     at: datetime
 
 
+class LibrariesTimer(NamedTuple):
+    """A timer for importing the libraries of DAGs whose tick is near."""
+
+    source: str
+    imports: tuple[str, ...]
+    tick: datetime
+
+
 class RepairTimer:
     """A timer that only wakes the leader, for a repair that has waited for writes to pause."""
 
@@ -343,6 +351,7 @@ TimerSubject = (
     Dag
     | DagDeadlineTimer
     | DemandNode
+    | LibrariesTimer
     | Trigger
     | TaskInstance
     | Triggerer
@@ -386,6 +395,7 @@ class State:
         self.set_aside: set[Owner] = set()
         self.alerts_are_on = False
         self.timers = Timers()
+        self.ticking_soon: dict[LibrariesTimer, list[str]] = {}  # the ids of each timer's DAGs
         self.last_pass_at: datetime | None = None
         # A pass looks only at what is dirty, so idle DAGs and runs cost it nothing.
         self.dirty_dags: dict[Dag, None] = {}

@@ -40,7 +40,8 @@ class Reingester:
         named = {"source": options.source, "dialect": options.dialect, "python": options.python}
         self._flags = [f"--{flag}={value}" for flag, value in named.items() if value]
         fresh = "--fresh-interpreters" if options.fresh_interpreters else "--no-fresh-interpreters"
-        self._flags += fresh, f"--parse-timeout={options.timeout}"
+        share = "--share-libraries" if options.share_libraries else "--no-share-libraries"
+        self._flags += fresh, share, f"--parse-timeout={options.timeout}"
         # While an ingest runs: the values that have changed since it began.
         self._changed_values: set[StoredName] | None = None
         self._changed, self._stopped = threading.Event(), threading.Event()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 from dag_parser.spec.attempt import Assignment, RunInfo
-from dag_parser.spec.task_requests import FindModule, ReadFile, XComValue
+from dag_parser.spec.task_requests import FindModule, FindWritten, ReadFile, XComValue
 from scheduler.executors.supervisor.protocol import PinnedCode, Ready, Requested
 
 _NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
@@ -36,12 +36,13 @@ class Driver:
         self.ended = {}
         self._numbers = count(1)
 
-    def code(self, body="pass", top="", files=None, dag_id="d"):
+    def code(self, body="pass", top="", files=None, dag_id="d", libraries=()):
         """A new version of a DAG whose one task runs `body`."""
         body = textwrap.indent(textwrap.dedent(body), "    ")
         source = _DAG_FILE.format(top=textwrap.dedent(top), body=body).encode()
         files = {"dag.py": source, **(files or {})}
-        return PinnedCode(dag_id, next(self._numbers), "s", str(self.folder), "dag.py", files)
+        version = dag_id, next(self._numbers), "s"
+        return PinnedCode(*version, str(self.folder), "dag.py", files, libraries=tuple(libraries))
 
     def reserve(self, code):
         token = f"attempt-{next(self._numbers)}"
@@ -107,6 +108,8 @@ class Driver:
     def _answer(self, question):
         if isinstance(question, ReadFile):
             return self.snapshot.get(question.path)
+        if isinstance(question, FindWritten):
+            return []
         if isinstance(question, FindModule):
             stem = question.stem
             for file in (f"{stem}/__init__.py", f"{stem}.py"):

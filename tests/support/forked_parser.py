@@ -41,7 +41,8 @@ def run_parser(jobs, endings, asking, asked, values, python):
             gc.disable()
             os.close(alive)
             sys.stdin = os.fdopen(lifeline)
-            ParserPool(msgspec.json.decode(jobs.readline(), type=ParseOptions), jobs, endings).run()
+            options = msgspec.json.decode(jobs.readline(), type=ParseOptions)
+            ParserPool.reading(options, jobs, endings).run()
             endings.flush()
             status = 0
         finally:

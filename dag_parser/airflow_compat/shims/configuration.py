@@ -87,12 +87,11 @@ _DEFAULTS: dict[str, dict[str, object]] = {
 }
 
 
-def _defaults() -> dict[tuple[str, str], str]:
+def _defaults(section: str | None = None) -> dict[tuple[str, str], str]:
+    """Return the defaults of that section at least. Only the scheduler's depend on the dialect."""
     home = settings.home()
     # DAGs mostly read this to delete old files, so it must not name a folder that is in use.
     logs = os.path.join(home, "logs" if "AIRFLOW_HOME" in os.environ else "airflow-logs")
-    is_newest = _file_version() == installed.NEWEST
-    dialect = DIALECTS["airflow3" if is_newest else "airflow2"]
     computed = {
         ("api", "base_url"): settings.base_url(),
         ("core", "airflow_home"): home,
@@ -100,12 +99,15 @@ def _defaults() -> dict[tuple[str, str], str]:
         ("core", "plugins_folder"): f"{home}/plugins",
         ("logging", "base_log_folder"): logs,
         ("logging", "dag_processor_child_process_log_directory"): f"{logs}/dag_processor",
-        ("scheduler", "catchup_by_default"): str(dialect.catchup == "all"),
-        ("scheduler", "create_cron_data_intervals"): str(dialect.cron_has_interval),
         ("webserver", "base_url"): settings.base_url(),
     }
-    if not is_newest:
-        computed["scheduler", "child_process_log_directory"] = f"{logs}/scheduler"
+    if section in (None, "scheduler"):
+        is_newest = _file_version() == installed.NEWEST
+        dialect = DIALECTS["airflow3" if is_newest else "airflow2"]
+        computed["scheduler", "catchup_by_default"] = str(dialect.catchup == "all")
+        computed["scheduler", "create_cron_data_intervals"] = str(dialect.cron_has_interval)
+        if not is_newest:
+            computed["scheduler", "child_process_log_directory"] = f"{logs}/scheduler"
     fixed = {(s, key): str(value) for s, keys in _DEFAULTS.items() for key, value in keys.items()}
     return fixed | computed
 
@@ -116,7 +118,7 @@ def _text_of(section: str, key: str) -> str | None:
     section, key = section.lower(), key.lower()
     if key in _DEFAULTS.get(section, ()):
         return str(_DEFAULTS[section][key])
-    if (text := _defaults().get((section, key))) is not None or section in _DEFAULTS:
+    if (text := _defaults(section).get((section, key))) is not None or section in _DEFAULTS:
         return text
     from dag_parser.airflow_compat.providers.registry import declared_settings
 

@@ -21,13 +21,17 @@ from dag_parser.parsing.parser.tracing import Tracer
 from dag_parser.parsing.parser.value_requests import IngestClient
 from dag_parser.parsing.records import MissingPackages, ParsedDag, ProbeKind, Problem
 from dag_parser.project_paths import ProjectPaths
+from dag_parser.runtime.fork_safety import layer
 from dag_parser.sdk import current
 from dag_parser.sdk.templates.fields import search_folders
+from dag_parser.spec.dag import DagSettings
 
 _exit = os._exit
 
 
-def parse_and_exit(options: ParseOptions, job: Job, tracer: Tracer, pipe: int) -> NoReturn:
+def parse_and_exit(
+    options: ParseOptions, job: Job, tracer: Tracer, logged: LoggedErrors, pipe: int
+) -> NoReturn:
     """Parse this job, and more from `pipe` while the process is reusable. Events go to `pipe`."""
     pid = os.getpid()
     stream, further_jobs = os.fdopen(pipe, "wb"), os.fdopen(pipe, "rb", closefd=False)
@@ -50,20 +54,31 @@ def parse_and_exit(options: ParseOptions, job: Job, tracer: Tracer, pipe: int) -
     os.set_inheritable(options.request_socket, False)
     current.supervisor = IngestClient(options.request_socket)
     tracer.install(send)
-    logged = LoggedErrors()
     logged.install()
-    baseline = Baseline()
+    if layer.imports:
+        _inherit_libraries(options, job, tracer)
+    baseline = None if layer.imports else Baseline()
     while True:
         signal.setitimer(signal.ITIMER_REAL, options.timeout)
         code = _parse(options, job, tracer, logged, send)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        if not (code and os.getpid() == pid and baseline.restore(code)):
+        if not (code and baseline and os.getpid() == pid and baseline.restore(code)):
             break
         tracer.reset()
         stream.write(READY)
         stream.flush()
         job = msgspec.json.decode(further_jobs.readline(), type=Job)
     _exit(0)
+
+
+def _inherit_libraries(options: ParseOptions, job: Job, tracer: Tracer) -> None:
+    """Do what importing the layer's libraries would have done for this file alone."""
+    from dag_parser.runtime.fork_safety.import_monitor import reseed
+
+    reseed()
+    if beside := os.path.dirname(job.file):
+        for name in layer.absent:
+            tracer.find_spec(name, [os.path.join(options.folder, beside)])
 
 
 def _parse(
@@ -89,7 +104,7 @@ def _parse(
             del imported.dags[dag_id]
         dags = tuple(
             ParsedDag(
-                spec.head,
+                _with_libraries(spec.head, job, tracer),
                 msgspec.Raw(msgspec.json.encode(spec.tasks)),
                 imported.lines.get(dag_id),
                 spec.params,
@@ -119,6 +134,15 @@ def _parse(
             missing = missing_for(path, job.source, error)
         send(Finished(error=problem, missing=missing))
         return None
+
+
+def _with_libraries(head: DagSettings, job: Job, tracer: Tracer) -> DagSettings:
+    if not (job.libraries or job.unshared):
+        return head
+    if not job.through.items() <= tracer.loaded.items():
+        unshared = "all: the local modules that it imports are not the expected ones"
+        return msgspec.structs.replace(head, unshared_libraries=unshared)
+    return msgspec.structs.replace(head, libraries=job.libraries, unshared_libraries=job.unshared)
 
 
 def _uses(

@@ -26,12 +26,20 @@ class LoggedErrors:
 
     def __init__(self) -> None:
         self._first: tuple[str, list[Frame], BaseException | None] | None = None
+        self._is_installed = False
         self.unfinished: list[DAG] = []  # DAGs that were half built when an error was raised
 
     def install(self) -> None:
         """Start watching `logging`, and structlog too once it is imported."""
-        Interceptor(logging, "Logger.handle", self._before_handle)
-        AfterImport(["structlog._base"], self._watch_structlog)
+        if not self._is_installed:
+            self._is_installed = True
+            Interceptor(logging, "Logger.handle", self._before_handle)
+            AfterImport(["structlog._base"], self._watch_structlog)
+
+    @property
+    def has_any(self) -> bool:
+        """Whether an error has been logged since the last `take`."""
+        return self._first is not None
 
     def take(self, project: ProjectPaths, file: str) -> tuple[Problem | None, BaseException | None]:
         """Return the first error logged since the last call, and its exception."""

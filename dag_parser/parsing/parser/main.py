@@ -60,7 +60,7 @@ def main() -> None:
             for name in PRELOADED:
                 import_module(name)
             _warm_up()
-        parser = ParserPool(options, jobs, outputs)
+        parser = ParserPool.reading(options, jobs, outputs)
         gc.freeze()  # or a child's first collection would copy every page
         gc.enable()
         parser.run()

@@ -20,6 +20,7 @@ class ParseOptions(Struct, frozen=True):
     files: int
     ignored: frozenset[str] = frozenset()  # the Python files that are not searched for DAGs
     fresh_interpreters: bool = False  # each child is a new interpreter, and not a fork
+    share_libraries: bool = False  # files that begin with the same imports are parsed by a layer
 
 
 class Job(Struct, frozen=True):
@@ -27,15 +28,40 @@ class Job(Struct, frozen=True):
 
     file: str
     source: bytes
+    # The parser adds these: see `DagSettings`, and `leading_imports`.
+    libraries: tuple[str, ...] = ()
+    unshared: str | None = None
+    through: dict[str, str] = {}  # {path: blob hash} of the local modules that those come from
 
 
-class ChildOutput(Struct, frozen=True):
+class ChildOutput(Struct, frozen=True, tag=True):
     """All that a child wrote about one file, and how the child ended."""
 
     file: str
     status: int  # the exit status, or minus the signal's number
     late: bool
     output: bytes  # the child's events, then any stack that faulthandler wrote
+
+
+class Importing(Struct, frozen=True, tag=True):
+    """A layer is about to make the import at this index of its files' `libraries`."""
+
+    position: int
+
+
+class Imported(Struct, frozen=True, tag=True):
+    """A layer has made all its imports, and starts on its files."""
+
+
+class Started(Struct, frozen=True, tag=True):
+    """A layer has started all its files, and leaves the cores to others."""
+
+
+class Alive(Struct, frozen=True, tag=True):
+    """A layer is still watching its children. One that falls silent is killed."""
+
+
+FromLayer = Importing | Imported | Started | Alive | ChildOutput
 
 
 class Event(Struct, frozen=True, tag=True):

@@ -5,7 +5,7 @@ import sys
 import sysconfig
 import threading
 import zoneinfo
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import wraps
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
@@ -59,10 +59,19 @@ class Tracer:
         self._accesses: dict[tuple[ProbeKind, str], None] = {}
         self._own_work = threading.local()
         self._sizes: dict[str, int] = {}  # of the source's modules that the file has loaded
+        self.loaded: dict[str, str] = {}  # the blob hash of each of those
+        self._is_installed = False
+        # What a layer's libraries have used, and so each of its files too.
+        self._inherited: list[Event] = []
+        self._inherited_accesses: dict[tuple[ProbeKind, str], None] = {}
 
     def install(self, send: Callable[[Event], None]) -> None:
         """Start watching this process's imports and file accesses, and pass events to `send`."""
         self._send = send
+        if self._is_installed:  # in a fork of a layer
+            self.reset()
+            return
+        self._is_installed = True
         sys.dont_write_bytecode = True
         sys.meta_path.insert(0, self)
         self._load_from_source()
@@ -74,6 +83,23 @@ class Tracer:
         self._recorded.clear()
         self._accesses.clear()
         self._sizes.clear()
+        self.loaded.clear()
+        self._accesses |= self._inherited_accesses
+        for event in self._inherited:
+            self._send(event)
+            if isinstance(event, Probed):
+                self._recorded.add((event.probe.kind, event.probe.path))
+
+    def pass_on(self, events: list[Event], absent: Container[str]) -> None:
+        """Make a layer's events those of each of its files. `absent` are the modules it missed."""
+        self._inherited_accesses = dict(self._accesses)
+        self._inherited = [
+            event
+            for event in events
+            if not (isinstance(event, Probed) and event.probe.kind == "module")
+            or os.path.basename(event.probe.path) in absent
+        ]
+        self._send = lambda event: None
 
     def take_accesses(self) -> list[tuple[ProbeKind, str]]:
         """Return the accesses to project files since the last call, but for code or credentials."""
@@ -103,6 +129,7 @@ class Tracer:
                 if problem := self._excess(file, len(content)):
                     self._send(Probed(Probe("content", path, hash_)))
                     raise DefinitionError(f"{file} {problem}. Keep its data in another file.")
+                self.loaded[file] = hash_
                 self._send(Loaded(file, hash_, None if hash_ in self._known else content))
             return loader.source_to_code(content, loader.path)
 

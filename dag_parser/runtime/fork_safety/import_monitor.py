@@ -4,7 +4,6 @@ A fork of that import equals a fresh one only if all those inputs are still the 
 checked again. Random numbers, the clock and the answers of servers and programs cannot.
 """
 
-import ast
 import os
 import posix
 import stat
@@ -15,7 +14,6 @@ from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
-from importlib.util import find_spec
 from itertools import takewhile
 from types import FrameType, ModuleType
 from typing import Any
@@ -24,6 +22,7 @@ from weakref import WeakSet
 from dag_parser import airflow_compat
 from dag_parser.airflow_compat import search_path
 from dag_parser.intercepting import AfterImport, Interceptor
+from dag_parser.runtime.fork_safety import layer
 from dag_parser.runtime.fork_safety.clock_reads import find_clock_read
 from dag_parser.sdk.definition.source_locations import is_dagbeat_file, is_installed
 
@@ -41,7 +40,7 @@ _DRIVERS = (
 )
 _PROGRAM = "starts a process"
 # The calls that another import would not repeat exactly, by module.
-_UNREPEATABLE: dict[str, dict[str, str]] = {
+UNREPEATABLE: dict[str, dict[str, str]] = {
     "os": {
         **dict.fromkeys(("urandom", "getrandom"), _RANDOM),
         "statvfs": "reads a disk's free space",
@@ -66,7 +65,7 @@ _UNREPEATABLE: dict[str, dict[str, str]] = {
 }
 # The functions whose first argument is a path. Like a read, a write is recorded beforehand,
 # so an import that changes a file is out of date at once.
-_OF_A_PATH = {
+OF_A_PATH = {
     "builtins": ("open",),
     "io": ("open",),
     "os": (
@@ -74,7 +73,7 @@ _OF_A_PATH = {
         *("remove", "unlink", "rmdir", "rename", "replace", "truncate", "utime", "chmod"),
     ),
 }
-_LISTINGS = ("listdir", "scandir")
+LISTINGS = ("listdir", "scandir")
 _RANDOM_DEVICES = ("/dev/random", "/dev/urandom", "/proc/sys/kernel/random/uuid")
 _STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
 # Code that finds and runs modules. Much of what stands in for Airflow's is loaded on first use.
@@ -85,7 +84,8 @@ _IMPORTERS = (
         for name in ("import_hook", "dialect_inference", "installed")
     ),
 )
-_TICK_NS = 10**7  # of the clock that stamps files
+
+_generators: WeakSet[Any] = WeakSet()  # libraries' own, seeded by the system
 
 
 class ImportMonitor:
@@ -100,14 +100,13 @@ class ImportMonitor:
         self.opened_by_libraries: set[str] = set()
         self._path = path
         self._seen: dict[tuple[str, bool], object] = {}  # by path, and whether it was listed
-        self._generators: WeakSet[Any] = WeakSet()  # libraries' own, seeded by the system
         self._interceptors: list[Interceptor] = []
         self._busy: set[int] = set()  # threads
         self._thread = get_ident()
 
     def __enter__(self) -> None:
         self._last_module = next(reversed(sys.modules))  # a copy would touch hundreds of pages
-        self._imports = AfterImport([*{**_UNREPEATABLE, **_OF_A_PATH}, "atexit"], self._intercept)
+        self._imports = AfterImport([*{**UNREPEATABLE, **OF_A_PATH}, "atexit"], self._intercept)
 
     def __exit__(self, *exception: object) -> None:
         self._imports.remove()
@@ -124,28 +123,16 @@ class ImportMonitor:
             for name, value in list(names.items()):
                 if type(value) is Interceptor and value in self._interceptors:
                     names[name] = value.__wrapped__
-        self.unrepeatable = self.unrepeatable or _use_of_numpy() or find_clock_read(sorted(own))
+        self.unrepeatable = self.unrepeatable or use_of_numpy() or find_clock_read(sorted(own))
 
     @property
     def has_files(self) -> bool:
         """Whether the import used any file or folder, so that `is_outdated` is worth calling."""
         return bool(self._seen)
 
-    @property
-    def has_generators(self) -> bool:
-        """Whether libraries have random number generators, so that a fork must call `reseed`."""
-        return bool(self._generators) or "numpy.random" in sys.modules
-
     def is_outdated(self) -> bool:
         """Return whether a file or a folder that the import used has changed since."""
         return any(_signature(*key) != before for key, before in self._seen.items())
-
-    def reseed(self) -> None:
-        """In a fork, seed libraries' generators as their import would. `random` seeds its own."""
-        for generator in self._generators:
-            generator.seed()
-        if numpy_random := sys.modules.get("numpy.random"):
-            numpy_random.seed()
 
     @cached_property
     def _paths(self) -> tuple[str, str]:
@@ -154,9 +141,9 @@ class ImportMonitor:
     def _intercept(self, module: ModuleType) -> None:
         recorders: dict[str, Callable[..., None]] = {
             name: partial(self._record_unrepeatable, what)
-            for name, what in _UNREPEATABLE.get(module.__name__, {}).items()
+            for name, what in UNREPEATABLE.get(module.__name__, {}).items()
         }
-        for name in _OF_A_PATH.get(module.__name__, ()):
+        for name in OF_A_PATH.get(module.__name__, ()):
             recorders[name] = partial(self._record_path, name)
         if module.__name__ == "random":
             recorders["Random.seed"] = self._record_seed
@@ -165,6 +152,7 @@ class ImportMonitor:
         for name, recorder in recorders.items():
             with suppress(AttributeError):  # not on this system, or in this version
                 self._interceptors.append(Interceptor(module, name, recorder))
+        layer.redirect()
 
     def _record_unrepeatable(self, what: str, /, *_: object, **__: object) -> None:
         if not self.unrepeatable and (frame := self._own_caller()):
@@ -175,13 +163,9 @@ class ImportMonitor:
         if _is_own(sys._getframe(2).f_code.co_filename):
             self._record_unrepeatable("registers an exit handler")
 
-    def _record_seed(self, generator: Any, /, a: object = None, *_: object, **__: object) -> None:
+    def _record_seed(self, /, *arguments: Any, **options: Any) -> None:
         self._record_unrepeatable(_RANDOM)
-        with suppress(TypeError):  # a subclass that cannot be hashed
-            if a is None:
-                self._generators.add(generator)
-            else:
-                self._generators.discard(generator)
+        record_seed(*arguments, **options)
 
     def _record_path(self, function: str, /, *arguments: Any, **options: Any) -> None:
         if self.unrepeatable or get_ident() in self._busy or options.get("dir_fd") is not None:
@@ -196,7 +180,7 @@ class ImportMonitor:
             self._busy.remove(get_ident())
 
     def _record_file(self, function: str, path: str) -> None:
-        listed = function in _LISTINGS
+        listed = function in LISTINGS
         if is_library(f"{path}/") or path.startswith(zoneinfo.TZPATH):
             return
         if not self._own_caller():
@@ -223,6 +207,28 @@ class ImportMonitor:
             frame = frame.f_back
 
 
+def record_seed(generator: Any, /, a: object = None, *_: object, **__: object) -> None:
+    """Note a call of `Random.seed`, so that `reseed` knows the generators that have no set seed."""
+    with suppress(TypeError):  # a subclass that cannot be hashed
+        if a is None:
+            _generators.add(generator)
+        else:
+            _generators.discard(generator)
+
+
+def has_generators() -> bool:
+    """Return whether libraries have random number generators, so that a fork must `reseed`."""
+    return bool(_generators) or "numpy.random" in sys.modules
+
+
+def reseed() -> None:
+    """In a fork, seed libraries' generators as their import would. `random` seeds its own."""
+    for generator in list(_generators):
+        generator.seed()
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed()
+
+
 def _is_own(file: str) -> bool:
     return file.startswith("/") and not is_library(file)
 
@@ -231,32 +237,6 @@ def is_library(path: str) -> bool:
     """Return whether a path is in a library. An installed DAG folder does not count as one."""
     below = path.removeprefix(search_path.dag_folder or "")
     return is_installed(below) or is_dagbeat_file(path) or path.startswith(_STANDARD_LIBRARY)
-
-
-def leading_imports(source: bytes) -> bytes:
-    """Return a file's first library imports. Any other statement might affect those after it."""
-    kept: list[ast.stmt] = []
-    for statement in ast.parse(source).body:
-        match statement:
-            case ast.Expr(ast.Constant()):  # a docstring
-                continue
-            case ast.Import(names) if all(_is_library_module(each.name) for each in names):
-                kept.append(statement)
-            case ast.ImportFrom(module=str(name), level=0) if _is_library_module(name):
-                kept.append(statement)
-            case _:
-                break
-    return "\n".join(map(ast.unparse, kept)).encode()
-
-
-def _is_library_module(module: str) -> bool:
-    package = module.partition(".")[0]
-    if package in ("airflow", "dag_parser", *sys.builtin_module_names):
-        return True
-    if (spec := find_spec(package)) is None:
-        return False
-    files = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
-    return all(file == "frozen" or is_library(file) for file in files)
 
 
 def _signature(path: str, listed: bool, *, settled: bool = False) -> object:
@@ -268,13 +248,13 @@ def _signature(path: str, listed: bool, *, settled: bool = False) -> object:
     if stat.S_ISCHR(status.st_mode) or (stat.S_ISDIR(status.st_mode) and not listed):
         return status.st_ino, status.st_mode
     # A second change within one tick gets the same stamp. Some file systems count whole seconds.
-    tick = _TICK_NS if status.st_ctime_ns % 10**9 else 2 * 10**9
+    tick = layer.TICK_NS if status.st_ctime_ns % 10**9 else 2 * 10**9
     if settled and abs(time.time_ns() - status.st_ctime_ns) < tick:
         return object()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _use_of_numpy() -> str | None:
+def use_of_numpy() -> str | None:
     """Detect a use of NumPy's global generator by its state, since compiled code is not wrapped."""
     if (module := sys.modules.get("numpy.random")) is None:
         return None

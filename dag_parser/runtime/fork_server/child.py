@@ -1,6 +1,7 @@
-"""A child of the fork server: a warm process, or a cold attempt that imports its own DAG file.
+"""A child of the fork server: a layer, a warm process, or a cold attempt.
 
-A warm process imports one version of a DAG, and then forks an attempt on each request.
+A layer imports libraries, and then forks children as the fork server does. A warm process imports
+one version of a DAG, and then forks an attempt on each request. A cold attempt imports its own.
 """
 
 import gc
@@ -15,7 +16,8 @@ from msgspec.structs import replace
 
 from dag_parser.runtime import log
 from dag_parser.runtime.dispatch import run_assignment
-from dag_parser.runtime.fork_safety.import_monitor import ImportMonitor, leading_imports
+from dag_parser.runtime.fork_safety import layer
+from dag_parser.runtime.fork_safety.import_monitor import ImportMonitor, has_generators, reseed
 from dag_parser.runtime.fork_safety.shared_resources import find_obstacle, open_descriptors
 from dag_parser.runtime.fork_server.channel import Channel
 from dag_parser.runtime.fork_server.exit_handlers import (
@@ -28,8 +30,11 @@ from dag_parser.runtime.fork_server.messages import (
     ONE_ATTEMPT,
     Done,
     Hello,
+    Importing,
+    LayerReady,
     Load,
     Loaded,
+    LoadLibraries,
     Outdated,
     Shown,
     Start,
@@ -49,20 +54,41 @@ _ENVIRONMENT = dict(os.environb)
 
 
 def run_child(channel: Channel) -> NoReturn:
-    """Greet the supervisor, become a warm process or run an attempt as it says, and exit."""
+    """Greet the supervisor, become what it says, and exit."""
     try:
         os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
         channel.send(Hello(os.getpid()))
         match channel.receive():
-            case Load(code, libraries_only):
-                _run_warm_process(channel, code, libraries_only)
+            case LoadLibraries(folder, imports):
+                _run_layer(channel, folder, imports)
+            case Load(code):
+                _run_warm_process(channel, code)
             case Start(code=PinnedCode() as code) as start:
-                _run_cold(channel, code, start, dag_import.install_snapshot(code, channel))
+                _run_cold(channel, code, start)
     finally:
         os._exit(0)  # threads that users' code left must not hold this up
 
 
-def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) -> None:
+def _run_layer(channel: Channel, folder: str, imports: tuple[str, ...]) -> None:
+    from dag_parser.runtime.fork_safety.library_import import import_libraries
+
+    obstacle = import_libraries(folder, imports, lambda at: channel.send(Importing(at)))
+    log.flush()
+    if obstacle:
+        channel.send(Loaded(log.summary(obstacle)))
+        return
+    stamps = (
+        {os.fsencode(k): v for k, v in each.items()} for each in (layer.inputs, layer.modules)
+    )
+    channel.send(LayerReady(layer.absent, *stamps))
+    forget_exit_handlers()
+    gc.collect()
+    gc.freeze()
+    fork_on_request(channel)
+    run_child(channel)
+
+
+def _run_warm_process(channel: Channel, code: PinnedCode) -> None:
     """Import the DAG file, and then fork an attempt on each request.
 
     If the import raises, this process ends, and each attempt meets the error in its own log.
@@ -71,12 +97,7 @@ def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) 
     descriptors, folder = open_descriptors(), os.getcwd()
     monitor = ImportMonitor(os.path.join(os.path.abspath(code.folder), code.file))
     with monitor:
-        if libraries_only:
-            dag = None
-            dag_import.run_source(code, b"")  # which settles where imports are looked for
-            dag_import.run_source(code, leading_imports(dag_import.source_of(code, snapshot)))
-        else:
-            dag = dag_import.load_dag(code, snapshot)
+        dag = dag_import.load_dag(code, snapshot)
     log.flush()
     if obstacle := monitor.unrepeatable or find_obstacle(descriptors, monitor.opened_by_libraries):
         run_exit_handlers()
@@ -86,24 +107,21 @@ def _run_warm_process(channel: Channel, code: PinnedCode, libraries_only: bool) 
         return
     channel.send(Loaded())
     # Settled here, since each call in an attempt's process costs it pages to copy.
-    has_files, has_generators = monitor.has_files, monitor.has_generators
+    has_files, must_reseed = monitor.has_files, has_generators()
     forget_exit_handlers()
     gc.freeze()
     fork_on_request(channel)
 
-    if has_generators:
-        monitor.reseed()
-    channel.send(Hello(os.getpid(), dag is not None, has_files and monitor.is_outdated()))
+    if must_reseed:
+        reseed()
+    channel.send(Hello(os.getpid(), True, has_files and monitor.is_outdated()))
     warm_up_if_idle(channel.descriptor, snapshot)
     start = channel.receive()
     assert isinstance(start, Start)
     if has_files and monitor.is_outdated():
         _restart_interpreter(channel, folder)
-    if dag is None:
-        _run_cold(channel, code, start, snapshot)
-    else:
-        _begin(channel, code, start)
-        _report(channel, _run_attempt(channel, dag, start, snapshot))
+    _begin(channel, code, start)
+    _report(channel, _run_attempt(channel, dag, start, snapshot))
 
 
 def spawn_attempt(descriptor: int) -> None:
@@ -123,7 +141,11 @@ def _restart_interpreter(channel: Channel, folder: str) -> NoReturn:
     os.execve(sys.executable, command, _ENVIRONMENT)
 
 
-def _run_cold(channel: Channel, code: PinnedCode, start: Start, snapshot: SnapshotImports) -> None:
+def _run_cold(channel: Channel, code: PinnedCode, start: Start) -> None:
+    snapshot = dag_import.install_snapshot(code, channel)
+    if layer.imports:
+        layer.redirect()
+        reseed()
     _begin(channel, code, start)
     descriptors = open_descriptors()
     try:

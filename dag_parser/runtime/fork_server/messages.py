@@ -14,7 +14,7 @@ M = TypeVar("M")
 # as it is, since any work on it would cost a short task pages to copy.
 Rusage = tuple[float, ...]
 
-# All that a fork server or a warm process is sent: this byte, with the new process's channel.
+# All that a process which forks on request is sent: this byte, with the new process's channel.
 FORK = b"F"
 # The fork server's flags: start new interpreters in place of forks, or be one of those.
 FRESH, ONE_ATTEMPT = "--fresh", "--attempt"
@@ -38,7 +38,21 @@ class Hello(Message):
 class Loaded(Message):
     """The process has imported its DAG file or, if it is the fork server, the SDK."""
 
-    obstacle: str | None = None  # from a warm process: why attempts cannot be forked from it
+    obstacle: str | None = None  # from a warm process or a layer: why it must not be forked
+
+
+class Importing(Message):
+    """A layer is about to make the import at this index of those in its `LoadLibraries`."""
+
+    position: int
+
+
+class LayerReady(Message):
+    """A layer has made its imports. The fields are those of `fork_safety.layer`."""
+
+    absent: set[str]
+    inputs: dict[bytes, int]
+    modules: dict[bytes, int]
 
 
 class Outdated(Message):
@@ -94,7 +108,13 @@ class Load(Message):
     """Tells a child of the fork server to become a warm process."""
 
     code: PinnedCode
-    libraries_only: bool = False  # each attempt then imports the DAG file itself
+
+
+class LoadLibraries(Message):
+    """Tells a child of the fork server or of a layer to become a layer with these imports."""
+
+    folder: str
+    imports: tuple[str, ...]
 
 
 class Start(Message):
@@ -116,8 +136,10 @@ class Answer(Message):
     problem: str | None = None  # why there is no value
 
 
-ToSupervisor = Hello | Loaded | Outdated | Exited | Ask | Shown | Done | Described
-FromSupervisor = Load | Start | Answer
+ToSupervisor = (
+    Hello | Loaded | Importing | LayerReady | Outdated | Exited | Ask | Shown | Done | Described
+)
+FromSupervisor = Load | LoadLibraries | Start | Answer
 TO_SUPERVISOR: msgpack.Decoder[ToSupervisor] = msgpack.Decoder(ToSupervisor)
 FROM_SUPERVISOR: msgpack.Decoder[FromSupervisor] = msgpack.Decoder(FromSupervisor)
 FROM_FORK: msgpack.Decoder[Ask | MaskSecrets] = msgpack.Decoder(Ask | MaskSecrets)

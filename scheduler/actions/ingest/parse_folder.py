@@ -1,5 +1,6 @@
 """The first half of an ingest: finds which files of a folder have changed, and parses those."""
 
+import dataclasses
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from scheduler.errors import UserError
 from scheduler.rules.ingest.moving_dates import keep_first_dates
-from scheduler.settings import FORKS_ARE_UNSAFE
+from scheduler.settings import FORKS_ARE_UNSAFE, ProcessSettings
 from scheduler.store.ingest import catalog, dags
 
 Reparse = Literal["changed", "failed", "all"]
@@ -41,6 +42,12 @@ class ParseOptions:
     dialect: DialectName | None = None
     python: str | None = None
     fresh_interpreters: bool = FORKS_ARE_UNSAFE
+    share_libraries: bool = True
+
+    def forking_as(self, processes: ProcessSettings) -> "ParseOptions":
+        """Return these options with the settings for how processes are made."""
+        fresh, share = processes.fresh_interpreters, processes.share_libraries
+        return dataclasses.replace(self, fresh_interpreters=fresh, share_libraries=share)
 
 
 DEFAULTS = ParseOptions()
@@ -159,7 +166,8 @@ def _parse(
     for record in kept.values():
         read_used_templates(scan, record)
     given = sorted(files - kept.keys()), settings, timeout, values, dialects, python
-    parsed = parse(scan, *given, fresh_interpreters=options.fresh_interpreters)
+    fresh_interpreters, share = options.fresh_interpreters, options.share_libraries
+    parsed = parse(scan, *given, fresh_interpreters=fresh_interpreters, share_libraries=share)
     fresh = {f: keep_first_dates(f, record, before.get(f)) for f, record in parsed.records.items()}
     return ParsedFolder(scan, kept | fresh, fresh, parsed.blobs, python)
 

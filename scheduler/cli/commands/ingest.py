@@ -60,7 +60,7 @@ Airflow = Literal["airflow2", "airflow3"]
 @parse_timeout
 @dialect
 @python
-@process_options.fresh_interpreters
+@process_options.for_forks
 @options.as_json
 def ingest(
     folder: Path,
@@ -83,8 +83,7 @@ def ingest(
     from scheduler.actions.installation import connect_if_exists
 
     settings = options.settings()
-    fresh = settings.processes.fresh_interpreters
-    chosen = ParseOptions(timeout=parse_timeout, fresh_interpreters=fresh, **for_parsing)
+    chosen = ParseOptions(timeout=parse_timeout, **for_parsing).forking_as(settings.processes)
     if chosen.force:
         options.refuse_without_effect("with --force, which parses every file", "reparse")
     if dry_run:

@@ -87,8 +87,8 @@ def serve(
         options.refuse_without_effect("without alert_to", "alert_interval")
     for_serving["alerts"] = AlertSettings(destinations, timedelta(seconds=alert_interval))
     with options.open_installation(to_ingest=folder) as installation:
-        fresh = installation.processes.fresh_interpreters
-        parsing = ParseOptions(source, False, "failed", parse_timeout, dialect, python, fresh)
+        parsing = ParseOptions(source, False, "failed", parse_timeout, dialect, python)
+        parsing = parsing.forking_as(installation.processes)
         chosen = action.ServeOptions(folder, parsing, **for_serving)
         if log_folder:
             installation.record_log_folder(log_folder)

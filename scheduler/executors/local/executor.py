@@ -300,8 +300,11 @@ class LocalExecutor(Executor):
             for token in filter(client.attempts.__contains__, orders.stops):
                 client.order(m.Stop(token))
             client.confirm_recorded([each.token for each in used if isinstance(each, m.Ended)])
-            for code in orders.warm if self._own and client is self._own[0] else ():
-                client.order(m.Warm(client.codes.shortened(code)))
+            if self._own and client is self._own[0]:
+                for code in orders.warm:
+                    client.order(m.Warm(client.codes.shortened(code)))
+                for libraries in orders.libraries:
+                    client.order(m.ImportLibraries(libraries))
             client.flush()
 
     def _start(self, attempt: Running, timeout: float | None) -> None:

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct, msgpack
 
 from dag_parser.runtime.fork_server.messages import Message
 from dag_parser.spec.attempt import Assignment, Result
-from dag_parser.spec.code import Pin, PinnedCode
+from dag_parser.spec.code import Libraries, Pin, PinnedCode
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.protocol import Process
@@ -53,6 +53,12 @@ class Warm(Message):
     """Says that an attempt on this code is likely soon."""
 
     code: PinnedCode | Pin
+
+
+class ImportLibraries(Message):
+    """Says that the tick of a DAG which begins with these libraries is near."""
+
+    libraries: Libraries
 
 
 class Sync(Message):
@@ -182,6 +188,7 @@ Order = (
     Attach
     | Reserve
     | Warm
+    | ImportLibraries
     | Sync
     | Release
     | Start

@@ -177,6 +177,8 @@ class Server(logging.Handler):
                     self._keep(protocol.Ready(token, process))
             case m.Warm(code) if not self._finishing:
                 supervisor.warm(self._codes.whole(code))
+            case m.ImportLibraries(libraries) if not self._finishing:
+                supervisor.import_libraries(libraries)
             case m.Sync():
                 self._notices.append(frame(m.Synced()))
             case m.Release(token) if token in self._reserved:

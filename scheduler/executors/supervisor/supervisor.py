@@ -1,8 +1,8 @@
 """The supervisor, which runs each attempt in a fork of a process that has imported its DAG.
 
     supervisor -- reaper
-        `-- fork server -- warm process -- attempt
-                    `-- cold attempt
+        `-- fork server -- [layers of libraries] -- warm process -- attempt
+                                            `-- cold attempt
 
 There is a fork server for each interpreter. Each process leads its own session and has its own
 channel to the supervisor. With `fresh_interpreters` there are no warm processes, and the fork
@@ -17,11 +17,13 @@ from msgspec.structs import replace
 
 from dag_parser import interpreter
 from dag_parser.spec.attempt import Assignment
+from dag_parser.spec.code import Libraries
 from dag_parser.spec.variables import StoredName
 from scheduler.clock import Clock
 from scheduler.executors.supervisor.attempt import Attempt
 from scheduler.executors.supervisor.children import Child, Children, Timeouts
 from scheduler.executors.supervisor.fork_server import ForkServers
+from scheduler.executors.supervisor.library_layers import LibraryLayers
 from scheduler.executors.supervisor.protocol import (
     Ended,
     PinnedCode,
@@ -60,8 +62,10 @@ class LocalSupervisor(Supervisor):
         self._children = Children(timeouts, settings)
         self._servers = ForkServers(self._children)
         self._requests = PendingRequests(self._report)
+        clock = clock or Clock()
+        self._layers = LibraryLayers(self._children, self._servers, clock)
         self._warm_processes = WarmProcessCache(
-            self._children, self._servers, self._requests, clock or Clock()
+            self._children, self._servers, self._layers, self._requests, clock
         )
         self._attempts: dict[str, Attempt] = {}
         self._held: dict[str, tuple[WarmProcess, Child]] = {}
@@ -81,6 +85,10 @@ class LocalSupervisor(Supervisor):
     def warm(self, code: PinnedCode) -> None:
         if warm := self._warm_processes.find(self._overridden(code), evict=False):
             warm.prepare_spares()
+
+    def import_libraries(self, libraries: Libraries) -> None:
+        """Have a layer with these libraries ready. Unlike `warm`, this runs no DAG file."""
+        self._layers.prepare(libraries)
 
     def hold_spare(self, name: str, pin: tuple[int, str]) -> Process | None:
         """Keep a spare process that has imported this code, for `reserve` or `return_spare`."""

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from enum import IntEnum
 from time import monotonic
 from typing import Protocol
 
@@ -20,6 +19,7 @@ from dag_parser.spec.variables import StoredName
 from scheduler.executors.supervisor.children import Child, ChildOwner, Children
 from scheduler.executors.supervisor.dag_imports import DagImports
 from scheduler.executors.supervisor.fork_server import ForkServers
+from scheduler.executors.supervisor.library_layers import LibraryLayers
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.executors.supervisor.task_requests import PendingRequests
 
@@ -32,14 +32,6 @@ _RETRY_SECONDS = 0.1
 _SPARES = 2  # a fork takes longer than a short task, so in a chain one spare would come late
 
 
-class Preload(IntEnum):
-    """How much of a DAG file is imported once, ahead of its attempts. Each imports the rest."""
-
-    NOTHING = 0
-    LIBRARIES = 1  # those that it imports before any other statement
-    FILE = 2
-
-
 class Reservation(Protocol):
     """An attempt that waits for its process."""
 
@@ -50,7 +42,7 @@ class Reservation(Protocol):
 class WarmProcess(ChildOwner):
     """Supplies the processes for one version of a DAG, during one wall-clock minute.
 
-    One that preloads nothing has no process of its own, and supplies children of the fork server.
+    One that is cold has no process of its own, and supplies forks of a layer or of the fork server.
     """
 
     def __init__(
@@ -58,9 +50,10 @@ class WarmProcess(ChildOwner):
         code: PinnedCode,
         children: Children,
         servers: ForkServers,
+        layers: LibraryLayers,
         requests: PendingRequests,
-        on_unforkable: Callable[[PinnedCode, Preload], None],
-        preload: Preload,
+        on_unforkable: Callable[[PinnedCode], None],
+        is_cold: bool,
         imports: DagImports,
     ) -> None:
         self.code = code
@@ -69,9 +62,10 @@ class WarmProcess(ChildOwner):
         self.read: set[StoredName] = set()  # the variables and connections that its import used
         self._children = children
         self._servers = servers
+        self._layers = layers
         self._requests = requests
         self._on_unforkable = on_unforkable
-        self._preload = preload
+        self._is_cold = is_cold
         self._repeatable = True
         self._process: Child | None = None
         self._loaded = False
@@ -138,12 +132,14 @@ class WarmProcess(ChildOwner):
         self._supply()
 
     def on_outdated(self, child: Child) -> None:
-        """Preload less, since the child found that a file which the import used has changed."""
+        """Turn cold, since the child found that a file which the import used has changed."""
         if child.parent is self._process:
             self._kill_spares()
-            self._fall_back(Preload(self._preload - 1))
+            self._turn_cold()
 
     def on_message(self, child: Child, message: ToSupervisor) -> None:
+        if self.code.libraries and isinstance(message, Hello):
+            self._layers.on_forked(child, works=True)
         if child in self._forking:
             self._forking.remove(child)
             self._has_served |= not child.problem and child.parent is self._process
@@ -154,11 +150,11 @@ class WarmProcess(ChildOwner):
             else:
                 self.offer(child)
         elif child is self._process and not self._loaded:
-            if isinstance(message, Loaded) and self._preload == Preload.FILE:
+            if isinstance(message, Loaded):
                 self.imports.record_success()
             match message:
                 case Hello():
-                    child.link.send(Load(self.code, self._preload == Preload.LIBRARIES))
+                    child.link.send(Load(self.code))
                     child.limit_import(self._on_hang)
                 case Ask(question=question):
                     if isinstance(question, GetVariable | GetConnection):
@@ -167,29 +163,31 @@ class WarmProcess(ChildOwner):
                         self._repeatable = False
                     self._requests.put(child, message, None, self.code)
                 case Loaded(str(obstacle)):
-                    self._reduce_preload(obstacle)
+                    self._give_up_forking(obstacle)
                 case Loaded() if not self._repeatable:
-                    self._reduce_preload("it sets a variable, or asks the scheduler about runs")
+                    self._give_up_forking("it sets a variable, or asks the scheduler about runs")
                 case Loaded():
                     child.end_import()
                     self._loaded = True
                     self._supply()
                 case _:
-                    self._reduce_preload()
+                    self._give_up_forking()
 
     def on_lost(self, child: Child) -> None:
+        if child.process is None:
+            self._layers.on_forked(child, works=False)
         if child in self._spares:
             self._spares.remove(child)
         elif child is self._process:
             # One that was killed in service is replaced; one that never worked is not.
             if child.process is not None and not self._has_served:
-                self._preload = Preload.NOTHING
+                self._is_cold = True
             self._retire_process()
             self._supply_later()
         elif child in self._forking:
             self._forking.remove(child)
             if self._process and child.parent is self._process and not self._has_served:
-                self._preload = Preload.NOTHING  # the import has left something that breaks forks
+                self._is_cold = True  # the import has left something that breaks forks
                 self._retire_process()
             self._supply_later()
 
@@ -198,17 +196,16 @@ class WarmProcess(ChildOwner):
         self.imports.record_hang()
         self._supply()
 
-    def _reduce_preload(self, obstacle: str | None = None) -> None:
-        """Preload less for as long as this version runs. With no `obstacle`, preload nothing."""
-        if obstacle and self._preload == Preload.FILE:
+    def _give_up_forking(self, obstacle: str | None = None) -> None:
+        """Have each attempt import the file, for as long as this version runs."""
+        if obstacle:
             code = self.code
             log.info("%s: each attempt imports %s afresh: %s.", code.dag_id, code.file, obstacle)
-        less = Preload(self._preload - 1) if obstacle else Preload.NOTHING
-        self._on_unforkable(self.code, less)
-        self._fall_back(less)
+        self._on_unforkable(self.code)
+        self._turn_cold()
 
-    def _fall_back(self, preload: Preload) -> None:
-        self._preload, self._repeatable = preload, True
+    def _turn_cold(self) -> None:
+        self._is_cold = True
         self._retire_process()
         self._supply()
 
@@ -276,11 +273,15 @@ class WarmProcess(ChildOwner):
                 child = self._servers.default.fork(self)
                 child.problem = problem
                 self._forking.add(child)
-        elif self._preload == Preload.NOTHING:
-            while len(self._forking) < wanted:
-                self._forking.add(server.fork(self))
+        elif self._is_cold:
+            while len(self._forking) < wanted and (cold := self._fork()):
+                self._forking.add(cold)
         else:
-            self._process = server.fork(self)
+            self._process = self._fork()
+
+    def _fork(self) -> Child | None:
+        """Return a new process, or None until the code's libraries have been imported."""
+        return self._layers.fork(self.code, self, self._supply)
 
     def _supply_later(self) -> None:
         """Try again after a pause, so that a machine which is out of processes is not flooded."""

@@ -10,9 +10,10 @@ from scheduler.clock import Clock
 from scheduler.executors.supervisor.children import Children
 from scheduler.executors.supervisor.dag_imports import DagImports
 from scheduler.executors.supervisor.fork_server import ForkServers
+from scheduler.executors.supervisor.library_layers import LibraryLayers
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.executors.supervisor.task_requests import PendingRequests
-from scheduler.executors.supervisor.warm_process import Preload, WarmProcess
+from scheduler.executors.supervisor.warm_process import WarmProcess
 
 MAX_WARM_PROCESSES = 32
 _MAX_REMEMBERED = 4_096  # versions
@@ -24,15 +25,21 @@ class WarmProcessCache:
     """The most recently used warm processes. None outlasts the wall-clock minute of its import."""
 
     def __init__(
-        self, children: Children, servers: ForkServers, requests: PendingRequests, clock: Clock
+        self,
+        children: Children,
+        servers: ForkServers,
+        layers: LibraryLayers,
+        requests: PendingRequests,
+        clock: Clock,
     ) -> None:
         self._children = children
         self._servers = servers
+        self._layers = layers
         self._requests = requests
         self._clock = clock
         self._minute = 0.0
         self._serving: OrderedDict[Pin, WarmProcess] = OrderedDict()  # least recent first
-        self._unforkable: OrderedDict[Pin, Preload] = OrderedDict()
+        self._unforkable: OrderedDict[Pin, None] = OrderedDict()
         self._imports: OrderedDict[Pin, DagImports] = OrderedDict()
 
     def serving(self, pin: Pin) -> WarmProcess | None:
@@ -47,15 +54,14 @@ class WarmProcessCache:
         """Return the code's warm process or a new one, or None if the cache is full."""
         warm = self.serving(code.key)
         if not warm and (len(self._serving) < MAX_WARM_PROCESSES or (evict and self._evict())):
-            most = Preload.NOTHING if self._children.settings.fresh_interpreters else Preload.FILE
-            preload = self._unforkable.get(code.key, most)
-            warm = self._serving[code.key] = self._make(code, preload)
+            is_cold = self._children.settings.fresh_interpreters or code.key in self._unforkable
+            warm = self._serving[code.key] = self._make(code, is_cold)
             self._watch_minute()
         return warm
 
     def cold(self, code: PinnedCode) -> WarmProcess:
         """Return an uncached supply of cold processes, for a reservation that found no room."""
-        return self._make(code, Preload.NOTHING)
+        return self._make(code, is_cold=True)
 
     def _expire(self) -> None:
         minute = self._clock.now().timestamp() // 60
@@ -71,13 +77,13 @@ class WarmProcessCache:
             if not warm.read.isdisjoint(names):
                 self._serving.pop(key).retire()
 
-    def _make(self, code: PinnedCode, preload: Preload) -> WarmProcess:
+    def _make(self, code: PinnedCode, is_cold: bool) -> WarmProcess:
         imports = self._imports.pop(code.key, None) or DagImports(code, self._children)
         self._imports[code.key] = imports
         if len(self._imports) > _MAX_REMEMBERED:
             self._imports.popitem(last=False)
-        shared = self._children, self._servers, self._requests
-        return WarmProcess(code, *shared, self._remember_unforkable, preload, imports)
+        shared = self._children, self._servers, self._layers, self._requests
+        return WarmProcess(code, *shared, self._remember_unforkable, is_cold, imports)
 
     def _evict(self) -> bool:
         for key, warm in self._serving.items():
@@ -97,7 +103,7 @@ class WarmProcessCache:
         if self._serving:
             self._watch_minute()
 
-    def _remember_unforkable(self, code: PinnedCode, preload: Preload) -> None:
-        self._unforkable[code.key] = preload
+    def _remember_unforkable(self, code: PinnedCode) -> None:
+        self._unforkable[code.key] = None
         if len(self._unforkable) > _MAX_REMEMBERED:
             self._unforkable.popitem(last=False)

@@ -17,7 +17,7 @@ _SCHEDULE_FIELDS = "timezone", "start_date", "end_date"
 # Not reported field by field under "settings": they have their own words, or follow from the tasks.
 _LEFT_OUT = {
     *_SCHEDULE_FIELDS,
-    *("dag_id", "defined_as"),
+    *("dag_id", "defined_as", "libraries", "unshared_libraries"),
     *("clock", "datasets", "triggers", "demand", "inlets", "outlets", "lookbacks", "repair_within"),
 }
 

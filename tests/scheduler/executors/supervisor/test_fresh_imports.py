@@ -189,7 +189,7 @@ def test_the_libraries_of_a_file_that_is_imported_afresh_stay_loaded(
     caplog.set_level("INFO", "dagbeat")
     driver = make_driver()
     top = "import early\nos.environ['MODE'] = 'set'\nimport late\nX = os.urandom(9)"
-    token = driver.reserve(driver.code("return [early.PID, late.MODE]", top))
+    token = driver.reserve(driver.code("return [early.PID, late.MODE]", top, libraries=["early"]))
     template = psutil.Process(driver.process(token).pid).ppid()
     result = driver.result(driver.start(token))
     assert json.loads(result.xcoms["return_value"]) == [template, "set"]
