@@ -30,6 +30,7 @@ _MODULES = {
     "datasets": ["datasets"],
     "db": ["db"],
     "demand": ["demand"],
+    "deploys": ["deploys"],
     "identity": ["principals", "secrets", "writebacks"],
     "import_airflow": ["import"],
     "ingest": ["ingest"],

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection
 
 from dag_parser.parsing.fingerprints import blob_hash
+from dag_parser.parsing.records import ParseRecord
 from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions.access import identity
 from scheduler.actions.ingest import rollback
@@ -23,7 +24,6 @@ from scheduler.rules.ingest.undo import HeldFile, Replaced
 from scheduler.rules.ingest.version_diff import listed
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Reload
-from scheduler.rules.triggers import cycles
 from scheduler.store.ingest import catalog, dags, deploys, versions
 from scheduler.store.ingest.deploys import Deploy
 from scheduler.store.ingest.locks import holding_source, writing_catalog
@@ -51,6 +51,7 @@ class _UndoneDag(Result):
     dag_id: str
     action: Literal["change", "retire", "return"]
     to_number: Annotated[int | None, Doc("The number of the version that is restored.")]
+    id_in_code: Annotated[str | None, Doc("Its id in that code, if it has been renamed since.")]
     changes: list[Change]
     lost_ticks: list[Loose[LostTicks]]
 
@@ -184,121 +185,168 @@ def _chosen(conn: Connection, made: list[Deploy], name: str) -> tuple[Deploy, Re
     return deploy, before
 
 
+class _Stored(NamedTuple):
+    """What is stored now of a source, and of the DAGs that a deploy changed."""
+
+    dags: dict[str, dags.StoredDag]
+    versions: dict[int, dags.Version]  # the current ones, and those that the deploy replaced
+    entries: dict[int, versions.Entry]  # of the same
+    records: dict[str, ParseRecord]
+    manifest: dict[str, str]
+    held: dict[str, HeldFile]
+    folder: str
+
+
+class _Reversal(NamedTuple):
+    """What an undo stores."""
+
+    copies: dict[str, Definition]
+    holds: dict[str, str | None]  # each DAG's digest to stay rolled back from, if any
+    files: dict[str, str | None]
+
+    @property
+    def retired(self) -> list[str]:
+        """The DAGs that go."""
+        return sorted(self.holds.keys() - self.copies.keys())
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that go back, without the entries of folders."""
+        return sorted(path for path in self.files if not path.endswith("/"))
+
+
 def _undo(
     installation: Installation, conn: Connection, deploy: Deploy, before: Replaced
 ) -> UndoneDeploy:
-    source, now = deploy.source, installation.clock.now()
-    stored = dags.load(conn, before.dags)
-    in_use = [dag.version_id for dag in stored.values()]
-    loaded = dags.load_versions(conn, [*in_use, *filter(None, before.dags.values())])
-    _refuse_if_gone(conn, deploy, before, stored, loaded)
-    entries = deploys.versions_by_id(conn, loaded)
-    was = dags.load_manifest(conn, dags.current_snapshots(conn)[source])
-    held = catalog.held_files(conn, source)
+    now, stored = installation.clock.now(), _read(conn, deploy.source, before)
+    _refuse_if_gone(conn, deploy, before, stored.dags, stored.versions)
+    reversal = _reversal(deploy.source, before, stored, versions.rolled_back(conn))
+    if not (reversal.holds or reversal.files):
+        raise Conflict(f"All that deploy {_title(deploy)} changed has been rolled back already.")
+    if cycle := rollback.closed_cycle(
+        conn, [c.head for c in reversal.copies.values()], reversal.retired
+    ):
+        raise Conflict(
+            f"Deploy {_title(deploy)} cannot be undone, as what it replaced no longer fits with "
+            f"the other DAGs. {cycle}"
+        )
+    runs, run_count = _runs(conn, deploy, before, stored, reversal)
+    own_id = _save(conn, deploy, before, stored, reversal, now)
+    names = sorted(reversal.holds)
+    installation.post(conn, Reload(tuple(names)))
+    detail = f"{_title(deploy)}: {listed([*names, *reversal.paths])}"
+    identity.record(installation, conn, "undo deploy", deploy.source, detail)
+    steps = [_step(name, before.dags[name], stored, reversal) for name in names]
+    rescheduled = {
+        step["dag_id"]: step
+        for step in steps
+        if any(c["kind"] == "schedule" for c in step["changes"])
+    }
+    for name, dag in dags.load(conn, rescheduled).items():
+        rescheduled[name]["lost_ticks"] = rollback.lost_ticks(conn, dag, deploy.at, now)
+    return {
+        "deploy": deploy.id,
+        "source": deploy.source,
+        "label": deploy.label,
+        "stored": True,
+        "undo": own_id,
+        "dags": steps,
+        "files": reversal.paths,
+        "runs": runs,
+        "run_count": run_count,
+    }
+
+
+def _read(conn: Connection, source: str, before: Replaced) -> _Stored:
+    own = dags.load(conn, before.dags)
+    ids = [*(dag.version_id for dag in own.values()), *filter(None, before.dags.values())]
+    return _Stored(
+        own,
+        dags.load_versions(conn, ids),
+        deploys.versions_by_id(conn, ids),
+        catalog.records_of(conn, source),
+        dags.load_manifest(conn, dags.current_snapshots(conn)[source]),
+        catalog.held_files(conn, source),
+        catalog.folder_of(conn, source),
+    )
+
+
+def _reversal(
+    source: str, before: Replaced, stored: _Stored, rolled_back: Mapping[str, str]
+) -> _Reversal:
     # A file that the deploy added stays, since a later one may have come to need it.
     files = {
         path: blob
         for path, blob in before.files.items()
-        if blob != was.get(path) and (blob or path in held)
+        if blob != stored.manifest.get(path) and (blob or path in stored.held)
     }
-    restored_files = rules.with_files({}, files)
-    records, rolled_back = catalog.records_of(conn, source), versions.rolled_back(conn)
-    copies: dict[str, Definition] = {}
-    holds: dict[str, str | None] = {}
-    for dag_id, dag in stored.items():
-        wanted, current = before.dags[dag_id], entries[dag.version_id]
+    reversal, restored_files = _Reversal({}, {}, files), rules.with_files({}, files)
+    for dag_id, dag in stored.dags.items():
+        wanted, current = before.dags[dag_id], stored.entries[dag.version_id]
+        is_retired = dag.retired_at is not None
+        in_file = rules.digest_in_file(rolled_back.get(dag_id, current.digest), is_retired)
         if wanted is None:
-            if dag.retired_at or dag.source != source:
-                continue
-        elif not dag.retired_at and entries[wanted].origin == current.origin:
-            continue  # it has been rolled back by itself
-        hold = rolled_back.get(dag_id, current.digest)
-        is_removed = hold.startswith(rules.REMOVED) or (
-            dag.retired_at and not hold.startswith(rules.ADDED)
-        )
-        in_file = None if is_removed else hold.removeprefix(rules.ADDED)
-        if wanted is None:
-            holds[dag_id] = in_file and rules.ADDED + in_file
+            if not is_retired and dag.source == source:
+                reversal.holds[dag_id] = in_file and rules.ADDED + in_file
             continue
-        earlier = loaded[wanted]
-        if entries[wanted].digest == in_file:
-            digest, code, holds[dag_id] = entries[wanted].digest, earlier.files, None
+        entry, earlier = stored.entries[wanted], stored.versions[wanted]
+        if not is_retired and entry.origin == current.origin:
+            continue  # it has been rolled back by itself
+        if entry.digest == in_file:
+            digest, code, hold = entry.digest, earlier.files, None
         else:
-            digest, code = entries[wanted].digest_of_copy, restored_files | earlier.files
-            holds[dag_id] = in_file or rules.removal_digest(records.get(earlier.file))
+            digest, code = entry.digest_of_copy, restored_files | earlier.files
+            hold = in_file or rules.removal_digest(stored.records.get(earlier.file))
         spec = msgspec.json.encode(earlier.spec)
-        copies[dag_id] = Definition(
-            earlier.spec.head, earlier.file, spec, code, digest, earlier.python
-        )
-    if not (holds or files):
-        raise Conflict(f"All that deploy {_title(deploy)} changed has been rolled back already.")
-    retired = sorted(holds.keys() - copies.keys())
-    _refuse_cycles(conn, deploy, copies, retired)
+        copy = Definition(earlier.spec.head, earlier.file, spec, code, digest, earlier.python)
+        reversal.copies[dag_id], reversal.holds[dag_id] = copy, hold
+    return reversal
 
-    undone = {name: before.dags[name] or 0 for name in holds if not stored[name].retired_at}
-    paths = sorted(path for path in files if not path.endswith("/"))
-    folder = catalog.folder_of(conn, source)
-    own = filter(None, map(records.get, {stored[name].file for name in holds}))
-    named = {path for record in own for path in used_files(record, folder)}
-    named.update(path for name in copies for path in loaded[before.dags[name] or 0].files)
-    # Any task may have read a file that none of these DAGs names, as through an include.
-    runs, run_count = _runs(conn, deploy, undone, not named.issuperset(paths))
+
+def _save(
+    conn: Connection,
+    deploy: Deploy,
+    before: Replaced,
+    stored: _Stored,
+    reversal: _Reversal,
+    now: datetime,
+) -> int:
+    """Store the undo, as a deploy that can be undone in its turn, and return its id."""
+    source, was, (copies, holds, files) = deploy.source, stored.manifest, reversal
     replaced = Replaced(
-        {name: None if stored[name].retired_at else stored[name].version_id for name in holds},
+        deploys.live_versions(conn, holds),
         {path: was.get(path) for path in files},
-        tuple(retired),
+        tuple(reversal.retired),
     )
     alike: defaultdict[tuple[str, str | None], list[Definition]] = defaultdict(list)
     for name, copy in copies.items():
-        label = entries[before.dags[name] or 0].label
-        alike[loaded[stored[name].version_id].folder, label].append(copy)
-    for (location, label), group in alike.items():
-        catalog.restore(conn, group, location, label, holds, now)
-    catalog.set_retired(conn, source, retired, copies.keys(), now)
-    catalog.set_rolled_back(conn, {name: holds[name] for name in retired})
-    for path, blob in files.items():
-        held[path] = HeldFile(held[path].undone if path in held else was.get(path), blob)
-    held = {path: file for path, file in held.items() if file.undone != file.restored}
+        label = stored.entries[before.dags[name] or 0].label
+        alike[stored.versions[stored.dags[name].version_id].folder, label].append(copy)
+    for (folder, label), group in alike.items():
+        catalog.restore(conn, group, folder, label, holds, now)
+    catalog.set_retired(conn, source, reversal.retired, copies.keys(), now)
+    catalog.set_rolled_back(conn, {name: holds[name] for name in reversal.retired})
     manifest = msgspec.json.encode(rules.with_files(was, files), order="sorted")
     catalog.save_snapshot(conn, snapshot := blob_hash(manifest), manifest)
-    python = catalog.interpreter_of(conn, source)
-    catalog.save_source(conn, source, folder, snapshot, now, python, held)
-    latest = deploys.of(conn, source)[-1]
-    own_id = deploys.add(
-        conn, source, now, snapshot, None, replaced, atomic=latest.is_managed, undoes=deploy.id
-    )
-    installation.post(conn, Reload(tuple(sorted(holds))))
-    detail = f"{_title(deploy)}: {listed([*sorted(holds), *paths])}"
-    identity.record(installation, conn, "undo deploy", source, detail)
+    python, held = catalog.interpreter_of(conn, source), rules.holding(stored.held, was, files)
+    catalog.save_source(conn, source, stored.folder, snapshot, now, python, held)
+    atomic = deploys.of(conn, source)[-1].is_managed  # which a start without watching heeds
+    return deploys.add(conn, source, now, snapshot, None, replaced, atomic=atomic, undoes=deploy.id)
 
-    shown: list[_UndoneDag] = []
-    after = dags.load(conn, copies)
-    for name in sorted(holds):
-        step = _UndoneDag(dag_id=name, action="retire", to_number=None, changes=[], lost_ticks=[])
-        if wanted := before.dags[name]:
-            step["action"], step["to_number"] = "return", loaded[wanted].number
-            if not stored[name].retired_at:
-                step["action"] = "change"
-                step["changes"] = rollback.undone_changes(
-                    loaded[stored[name].version_id],
-                    loaded[wanted]._replace(files=restored_files | loaded[wanted].files),
-                    records.get(stored[name].file),
-                    was,
-                )
-            if any(change["kind"] == "schedule" for change in step["changes"]):
-                step["lost_ticks"] = rollback.lost_ticks(conn, after[name], deploy.at, now)
-        shown.append(step)
-    return {
-        "deploy": deploy.id,
-        "source": source,
-        "label": deploy.label,
-        "stored": True,
-        "undo": own_id,
-        "dags": shown,
-        "files": paths,
-        "runs": runs,
-        "run_count": run_count,
-    }
+
+def _step(name: str, wanted: int | None, stored: _Stored, reversal: _Reversal) -> _UndoneDag:
+    step = _UndoneDag(
+        dag_id=name, action="retire", to_number=None, id_in_code=None, changes=[], lost_ticks=[]
+    )
+    if wanted:
+        dag, earlier = stored.dags[name], stored.versions[wanted]
+        step["to_number"], step["id_in_code"] = earlier.number, earlier.spec.head.defined_as
+        step["action"] = "return" if dag.retired_at else "change"
+        if not dag.retired_at:
+            earlier = earlier._replace(files=rules.with_files({}, reversal.files) | earlier.files)
+            current, record = stored.versions[dag.version_id], stored.records.get(dag.file)
+            step["changes"] = rollback.undone_changes(current, earlier, record, stored.manifest)
+    return step
 
 
 def _refuse_if_gone(
@@ -324,24 +372,17 @@ def _refuse_if_gone(
             raise Conflict(f"{cannot}, as DAG {dag_id!r} now belongs to the source {owner!r}.")
 
 
-def _refuse_cycles(
-    conn: Connection, deploy: Deploy, copies: Mapping[str, Definition], retired: list[str]
-) -> None:
-    heads, added = catalog.live_dags_and_upstreams(conn)
-    after = {name: heads[name] for name in sorted(heads.keys() - {*retired})}
-    after |= {name: copy.head for name, copy in copies.items()}
-    for name, cause in cycles.dags_closing_cycles(heads, after, added).items():
-        raise Conflict(
-            f"Deploy {_title(deploy)} cannot be undone, as the earlier version of {name!r} no "
-            f"longer fits with the other DAGs. {cause}"
-        )
-
-
 def _runs(
-    conn: Connection, deploy: Deploy, undone: Mapping[str, int], has_shared_files: bool
+    conn: Connection, deploy: Deploy, before: Replaced, stored: _Stored, reversal: _Reversal
 ) -> tuple[list[_UndoneRun], int]:
     """Return the newest runs that used the undone code or may have, and the number of all."""
-    rows, count = deploys.runs_since(conn, deploy, undone, MAX_RUNS, of_others=has_shared_files)
+    own = [stored.dags[name] for name in reversal.holds]
+    undone = {d.head.dag_id: before.dags[d.head.dag_id] or 0 for d in own if not d.retired_at}
+    records = filter(None, map(stored.records.get, {dag.file for dag in own}))
+    named = {path for record in records for path in used_files(record, stored.folder)}
+    # Any task may have read a file that none of these DAGs names, as through an include.
+    of_others = not named.issuperset(reversal.paths)
+    rows, count = deploys.runs_since(conn, deploy, undone, MAX_RUNS, of_others=of_others)
     return [
         {"dag_id": dag, "run_id": run, "state": state, "logical_date": date, "certain": bool(sure)}
         for dag, run, state, date, sure in rows

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Annotated, NamedTuple, TypedDict
 
@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from dag_parser.parsing.discovery.scanning import is_code
 from dag_parser.parsing.records import ParseRecord
+from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.errors import Argument, did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions.ingest.plan import interpreter_change, used_files
@@ -23,7 +24,7 @@ from scheduler.rules.requests import Reload
 from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.triggers import cycles
 from scheduler.store import triggers
-from scheduler.store.ingest import catalog, dags, deploys, versions
+from scheduler.store.ingest import catalog, dags, deploys, former_ids, versions
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.ingest.locks import writing_catalog
 from scheduler.store.ingest.versions import Entry
@@ -135,7 +136,8 @@ def roll_back(
         target = _target(conn, dag, entries, to, is_typed)
         loaded = dags.load_versions(conn, [dag.version_id, target.entry.id])
         current, earlier = loaded[dag.version_id], loaded[target.entry.id]
-        _refuse_cycles(conn, earlier)
+        if cycle := closed_cycle(conn, [earlier.spec.head]):
+            raise UserError(f"Version {earlier.number} no longer fits with the other DAGs. {cycle}")
         in_file = versions.rolled_back(conn).get(dag_id, entries[-1].digest)
         follows_file = target.entry.digest == in_file and _is_up_to_date(conn, dag, target)
         if follows_file:
@@ -281,11 +283,16 @@ def _is_up_to_date(conn: Connection, dag: StoredDag, target: _Target) -> bool:
     )
 
 
-def _refuse_cycles(conn: Connection, earlier: dags.Version) -> None:
-    heads, added = catalog.live_dags_and_upstreams(conn)
-    head = earlier.spec.head
-    for cause in cycles.dags_closing_cycles(heads, heads | {head.dag_id: head}, added).values():
-        raise UserError(f"Version {earlier.number} no longer fits with the other DAGs. {cause}")
+def closed_cycle(
+    conn: Connection, restored: list[DagSettings], retired: Collection[str] = ()
+) -> str | None:
+    """Describe a cycle that restoring these DAGs, and retiring those, would close."""
+    (heads, added), ids = catalog.live_dags_and_upstreams(conn), former_ids.load(conn)
+    gone = set(retired)
+    after = {name: head for name, head in heads.items() if name not in gone}
+    after |= {head.dag_id: head for head in restored}
+    both = cycles.after_renames(heads, ids), cycles.after_renames(after, ids)
+    return next(iter(cycles.dags_closing_cycles(*both, added).values()), None)
 
 
 def _undone_runs(

@@ -49,6 +49,26 @@ def removal_digest(record: ParseRecord | None) -> str:
     return REMOVED + blob_hash(msgspec.json.encode(used, order="sorted"))
 
 
+def digest_in_file(digest: str, is_retired: bool) -> str | None:
+    """Return the digest of what a DAG's file defines, or None if no file defines the DAG.
+
+    `digest` is the one that the DAG is rolled back from, or else that of its version.
+    """
+    if digest.startswith(ADDED):
+        return digest.removeprefix(ADDED)
+    return None if is_retired or digest.startswith(REMOVED) else digest
+
+
+def holding(
+    held: Mapping[str, HeldFile], snapshot: Mapping[str, str], restored: Mapping[str, str | None]
+) -> dict[str, HeldFile]:
+    """Return the files that differ from the folder's, once these are restored in the snapshot."""
+    after = dict(held)
+    for path, blob in restored.items():
+        after[path] = HeldFile(held[path].undone if path in held else snapshot.get(path), blob)
+    return {path: file for path, file in after.items() if file.undone != file.restored}
+
+
 def still_held(held: Mapping[str, HeldFile], folder: Mapping[str, str]) -> dict[str, HeldFile]:
     """Return the held files that have not changed in the folder, whose manifest is given."""
     return {path: file for path, file in held.items() if folder.get(path) == file.undone}

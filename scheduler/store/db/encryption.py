@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy.exc import OperationalError
 
 from dag_parser.spec.variables import KEY_VARIABLE
 from scheduler.errors import UserError
@@ -31,6 +32,7 @@ ENCRYPTED_COLUMNS = [
 WAIT_PREFIX = "sealed "
 WAIT_TOKEN = re.compile(rf'(?<="{WAIT_PREFIX})gAAAAA[\w=-]+')
 
+LOCK_WAIT = "10s"
 _CHOICE_OF_KEY = 0x6461676265617402  # the key of an advisory lock on Postgres
 _IF_LOST = (
     "If it is lost for good, remove every variable, and every connection that has a password or "
@@ -57,11 +59,20 @@ def lock_choice_of_key(conn: Connection, *, exclusive: bool = False) -> None:
     """Keep the key in use from changing until the transaction ends, as SQLite always does."""
     if conn.dialect.name != "postgresql":
         return
-    if exclusive:
-        # Whoever encrypts waits behind this request, so it gives way to a writer that is stuck.
-        conn.exec_driver_sql("SET LOCAL lock_timeout = '10s'")
-    lock = func.pg_advisory_xact_lock if exclusive else func.pg_advisory_xact_lock_shared
-    conn.execute(select(lock(_CHOICE_OF_KEY)))
+    if not exclusive:
+        conn.execute(select(func.pg_advisory_xact_lock_shared(_CHOICE_OF_KEY)))
+        return
+    # Whoever encrypts waits behind this request, so it gives way to a writer that is stuck.
+    conn.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_WAIT}'")
+    try:
+        conn.execute(select(func.pg_advisory_xact_lock(_CHOICE_OF_KEY)))
+    except OperationalError as error:
+        if getattr(error.orig, "sqlstate", None) != "55P03":
+            raise
+        raise UserError(
+            f"Another process has been storing a credential for over {LOCK_WAIT}, so the rotation "
+            "is not finished. Keep both keys, and run this again once that has ended."
+        ) from None
 
 
 class Encryptor:

@@ -10,6 +10,7 @@ import pytest
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import select, text, update
 
+from dag_parser.spec.attempt import Wait
 from dag_parser.spec.connections import ConnectionInfo
 from scheduler.actions import leader
 from scheduler.actions.access import key_rotation
@@ -17,7 +18,7 @@ from scheduler.actions.access.caller import as_local_user
 from scheduler.errors import UserError
 from scheduler.store.access import connections, grants, variables
 from scheduler.store.access import key_rotation as store
-from scheduler.store.db import schema
+from scheduler.store.db import encryption, schema
 from scheduler.store.db.database import Database
 from scheduler.store.db.encryption import Encryptor
 from tests.support.commands import until
@@ -176,6 +177,32 @@ def test_a_leader_without_the_new_key_refuses(rig, monkeypatch, tmp_path):
     command.close()
     assert opened_by(old, rig.database) == 4
     assert_readable(rig.database, elsewhere)
+
+
+def test_no_copy_of_a_deferral_is_left_under_the_old_key(rig, monkeypatch):
+    monkeypatch.setenv("DAGBEAT_KEY", f"{NEW},{OLD}")
+    monkeypatch.setattr(store, "PAGE", 1)
+    rig.define("with DAG('d', schedule=None): op('a', on_failure_callback=print), op('b')")
+    rig.trigger()
+    rig.end(state="waiting", wait=Wait(until=rig.clock.now(), trigger="secret", event="{}"))
+    rig.end(task_id="a", state="failed")
+    (waiting,) = (row._asdict() for row in rig.table("tasks") if row.wait)
+    with rig.database.write() as conn:  # as of a run that the leader has not loaded
+        conn.execute(schema.tasks.insert(), waiting | {"run": 99})
+    assert rig.table("jobs") and opened_by(OLD, rig.database) == 4
+    assert key_rotation.rotate(rig.installation)["deferrals"] == 2
+    assert opened_by(OLD, rig.database) == 0
+
+
+@pytest.mark.parametrize("engine_name", ["postgres"])
+def test_it_gives_way_to_a_writer_that_is_stuck(rig, monkeypatch):
+    monkeypatch.setenv("DAGBEAT_KEY", f"{NEW},{OLD}")
+    monkeypatch.setattr(encryption, "LOCK_WAIT", "20ms")
+    fill(rig.database)
+    with rig.database.write() as conn, pytest.raises(UserError, match="Keep both keys"):
+        variables.put(conn, rig.database.encryptor, "stuck", "value")
+        key_rotation.rotate(rig.installation)
+    assert key_rotation.rotate(rig.installation)["credentials"] == 5
 
 
 class Crash(BaseException):

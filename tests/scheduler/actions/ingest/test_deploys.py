@@ -159,6 +159,28 @@ def test_an_undo_that_cannot_be_whole_changes_nothing(rig, tmp_path):
     refused(rig, "cycle", "or it has been pruned")
 
 
+def test_a_renamed_dag_goes_back_under_its_new_id(rig):
+    deploy(rig, {"d.py": dag("d", None)})
+    deploy(rig, {"e.py": dag("old", "@yearly")}, label="add")
+    deploy(rig, {"e.py": dag("old", "@weekly")}, label="edit")
+    rig.trigger("old")
+    rig.finish()
+    deploy(rig, {"e.py": dag("new", "@daily", "previous_ids=['old']")}, label="rename")
+    refused(rig, "edit", r"\(rename\) has changed new since")
+    (step,) = undo(rig, "rename")["dags"]
+    assert (step["dag_id"], step["id_in_code"]) == ("new", "old")
+    assert deploy(rig, {}, force=True).rolled_back == ["new"]
+    assert live(rig) == {"d": None, "new": "@weekly"}
+    rig.trigger("new")
+    assert [rig.executor.codes[token].id_in_file for token in rig.live()] == ["old"]
+    rig.finish()
+    assert len(undo(rig, "edit")["runs"]) == 2 and live(rig)["new"] == "@yearly"
+    undo(rig, "add")
+    assert deploy(rig, {}, force=True).rolled_back == ["new"] and live(rig) == {"d": None}
+    deploy(rig, {"e.py": dag("old", "@yearly")})
+    assert live(rig) == {"d": None, "old": "@yearly"} and len(rig.runs("old")) == 3
+
+
 def test_a_change_of_code_alone_names_its_file(rig):
     reads = (
         "import helper, pathlib\n"

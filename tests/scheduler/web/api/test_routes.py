@@ -98,6 +98,12 @@ def test_stored_things_and_versions(site):
     assert [v["current"] for v in call("GET", "/dags/daily/versions")["items"]] == [True, False]
     call("POST", "/dags/daily/rollback")
     assert call("GET", "/dags/daily")["schedule"] == "@daily"
+    site.dagbeat.write({"dags.py": api.DAGS.replace("@daily", "@weekly")})
+    site.dagbeat.call("ingest", "--label", "a/b")
+    done = call("POST", "/deploys/undo", {"label": "a/b"})
+    assert call("GET", "/deploys", limit=1)["items"][0]["undoes"] == done["deploy"]
+    assert call("GET", "/dags/daily")["schedule"] == "@daily"
+    call("POST", "/deploys/undo", {"label": "a/b"}, status=409)
 
 
 def test_bodies_as_people_send_them(site):
