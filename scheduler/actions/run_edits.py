@@ -35,6 +35,10 @@ RUNS_AT_ONCE = 100  # that the leader is asked to edit; others' requests get in 
 _NARROW = "Narrow it with a DAG, ", Argument("--since"), " or ", Argument("--tag"), "."
 
 
+class Needless(UserError):
+    """Why a run is left alone, if that is because the edit would change nothing."""
+
+
 class TaskChange(Result):
     """The task instances of a run that an edit treats alike."""
 
@@ -189,7 +193,7 @@ def propose(installation: Installation, rows: Sequence[RunRow], make: MakeEdit) 
         elif step.plan.is_needed:
             proposal.steps.append(step)
         else:
-            proposal.left_alone.append((run, UserError(step.plan.outcome)))
+            proposal.left_alone.append((run, Needless(step.plan.outcome)))
     if isinstance(request, Clear) and not request.same_code:
         with installation.database.read() as conn:
             for dag_id in sorted({step.run.dag_id for step in proposal.steps}):

@@ -46,11 +46,12 @@ def application(
         return {"ok": True, "scheduler": leader.scheduler_is_running(installation)}
 
     if pages:
-        from scheduler.web import api, metrics
+        from scheduler.web import airflow_api, api, metrics
         from scheduler.web.pages.routes import mount
         from scheduler.web.sign_in import routes
 
         for router in (routes.router, metrics.router, api.router):
             app.include_router(router)
+        airflow_api.mount(app)
         mount(app, installation)
     return app

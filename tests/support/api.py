@@ -38,14 +38,14 @@ class Site:
     def __init__(self, dagbeat, installation, client):
         self.dagbeat, self.installation, self.client = dagbeat, installation, client
 
-    def key(self, level, *more, name=None):
+    def key(self, level, *more, name=None, prefix="/api/v1"):
         """A function that calls the API with a new key, and checks the status."""
         made = self.dagbeat.json("keys", "add", name or level, "--level", level, *more)
         headers = {"authorization": f"Bearer {made['token']}"}
 
         def call(method, path, body=None, status=None, **query):
             response = self.client.request(
-                method, f"/api/v1{path}", json=body, params=query, headers=headers
+                method, prefix + path, json=body, params=query, headers=headers
             )
             assert response.status_code == status if status else response.is_success, response.text
             return response.json() if response.content else None

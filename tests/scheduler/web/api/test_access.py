@@ -16,11 +16,15 @@ from scheduler.web.pages.routes import all_routes
 from tests.support import api
 
 OWN_PAGE = {"x-dagbeat-request": "1", "origin": "http://127.0.0.1:8787"}
-OPEN = ("/healthz", "/webhook/", "/hooks/", "/static", "/sign-in")
+OPEN = ("/healthz", "/webhook/", "/hooks/", "/static", "/sign-in", "/auth/token")
+OPEN += ("/api/v2/monitor/health", "/api/v2/version")
 # The first that matches is the level of a route. A new route that changes things needs admin.
 POLICY = [
     ("admin", r"GET /(sessions|audit)"),
     ("admin", r"GET /api/v1/(secrets|sessions|audit|connections/x)"),
+    ("admin", r"GET /api/v2/connections/x"),
+    ("read", r"POST /api/v2/.*/(list|dry_run)"),
+    ("operate", r"(POST|PUT|PATCH|DELETE) /api/v2/(dags|backfills|assets|pools).*"),
     ("read", r"(GET|HEAD) .*|POST .*/(preview|simulate|sign-out)"),
     ("demand", r"POST .*/demand/(tap|pulse|pulse/confirm)"),
     ("admin", r"POST .*/(arm|arm/confirm|rollback)"),
@@ -43,12 +47,13 @@ once = pytest.mark.parametrize("engine_name", ["sqlite"])
 def test_every_route_refuses_a_missing_or_too_weak_key(site):
     by_level = {level: site.key(level).headers for level in LEVELS}
     calls = [
-        (method, re.sub("{.*?}", "x", route.path))
-        for route in all_routes(site.client.app)
+        (method, re.sub("{.*?}", "x", re.sub(r"{\w+:integer}", "1", route.path)))
+        for app in (site.client.app, site.client.app.state.airflow_api.application)
+        for route in all_routes(app)
         if not route.path.startswith(OPEN)
         for method in getattr(route, "methods", None) or ["GET"]
     ]
-    assert len(calls) > 70
+    assert len(calls) > 130
     for method, path in calls:
         needed = next(level for level, rule in POLICY if re.fullmatch(rule, f"{method} {path}"))
 

@@ -14,18 +14,31 @@ EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 
 
 @pytest.mark.parametrize("engine_name", ["sqlite", "postgres"] if EXAMPLES else ["sqlite"])
-def test_no_request_is_a_server_error(tmp_path, database_url):
+@pytest.mark.parametrize("prefix", ["/api/v1", "/api/v2"])
+def test_no_request_is_a_server_error(tmp_path, database_url, prefix):
     with api.site(tmp_path, database_url) as site:
         admin, operate = site.key("admin"), site.key("operate")
         admin("POST", "/dags/daily/runs")
         hook = admin("POST", "/dags/plain/triggers", {"kind": "webhook"})["id"]
         real = {"dag_id": "daily", "run_id": "latest", "task_id": "greet", "trigger_id": hook}
+        airflow = site.key("admin", name="airflow", prefix="/api/v2")
+        airflow("POST", "/dags/daily/dagRuns", {"logical_date": None, "dag_run_id": "one"})
+        airflow("POST", "/variables", {"key": "v", "value": 1})
+        airflow("POST", "/connections", {"connection_id": "c", "conn_type": "http"})
+        airflow("POST", "/pools", {"name": "p", "slots": 1})
+        real |= {"dag_run_id": "one", "variable_key": "v", "connection_id": "c", "pool_name": "p"}
+        real["asset_id"] = airflow("GET", "/assets")["assets"][0]["id"]
         failures = {}
 
         def send(case, number):
             if number % 4 != 3:  # made-up ids alone would never get past a 404
                 names = case.path_parameters or {}
                 case.path_parameters = {name: real.get(name, names[name]) for name in names}
+                if case.path.endswith("/list"):
+                    case.path_parameters = dict.fromkeys(names, "~")
+                if isinstance(case.body, dict) and prefix == "/api/v2":
+                    named = {"key": "v", "pool": "p", **real}
+                    case.body = {name: named.get(name, case.body[name]) for name in case.body}
             # A generated shell command or path must never be stored as a trigger.
             key = operate if "triggers" in case.path else admin
             sent = case.as_transport_kwargs(base_url=str(site.client.base_url))
@@ -39,8 +52,11 @@ def test_no_request_is_a_server_error(tmp_path, database_url):
             if not (isinstance(status, int) and status < 500):
                 failures[case.operation.label] = status, sent["url"], str(body)[:300]
 
-        description = schemathesis.openapi.from_dict(admin("GET", "/openapi.json"))
-        for operation in (result.ok() for result in description.get_all_operations()):
+        document = site.client.get(f"{prefix}/openapi.json", headers=admin.headers).json()
+        description = schemathesis.openapi.from_dict(document)
+        operations = [result.ok() for result in description.get_all_operations()]
+        # Deletions go last, so that the others find what they name.
+        for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):
             modes = GenerationMode if EXAMPLES else [GenerationMode.POSITIVE]
             cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in modes])
 
