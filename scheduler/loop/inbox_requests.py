@@ -16,7 +16,7 @@ from scheduler.loop.schedules import dag_schedule, rewind
 from scheduler.loop.state import Dag
 from scheduler.loop.tasks import wait_encryption
 from scheduler.loop.triggers import trigger_requests, webhook
-from scheduler.rules import requests
+from scheduler.rules import former_ids, requests
 from scheduler.rules.access.audit_entries import entry_for
 from scheduler.rules.access.grants import ADMINISTRATOR, identity_of
 from scheduler.rules.containment import DEMAND
@@ -39,6 +39,11 @@ def read_inbox(p: Pass) -> bool:
     if p.careful and p.careful.read(partial(inbox.unanswered, p.conn)) is None:
         inbox.drop_unreadable(p.conn)
     waiting, more = inbox.unanswered(p.conn)
+    if ids := p.state.present_ids:
+        waiting = [
+            each._replace(request=each.request and former_ids.in_request(each.request, ids))
+            for each in waiting
+        ]
     cleanup.restart_for_cleanups(p, waiting)
     answers: dict[int, Answer | None] = {}
 

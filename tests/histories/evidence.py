@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from dag_parser.spec.dag import DagSpec
+from tests.histories.workload import first_id
 
 # By table, the columns that identify a row, and the others that are read.
 _COLUMNS = {
@@ -57,7 +58,7 @@ class _Table:
 def _value(column, value):
     if column in _INSTANTS and isinstance(value, str):  # SQLite's
         return datetime.fromisoformat(value).replace(tzinfo=UTC)
-    return value
+    return first_id(value) if column == "dag_id" else value
 
 
 _TABLES = {name: _Table(name, *columns) for name, columns in _COLUMNS.items()}

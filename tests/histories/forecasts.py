@@ -5,6 +5,7 @@ from scheduler.explain import Code, StoredState, of_dag, runs_and_tasks
 from scheduler.store import triggers
 from scheduler.store.runs import dag_runs
 from tests.histories.evidence import Breach
+from tests.histories.workload import first_id
 
 # What may keep a run from ending once every attempt has succeeded.
 _OBSTACLES = {
@@ -22,7 +23,7 @@ class Answers:
 
     def __init__(self, conn, now, dag_id):
         survey = StoredState(conn, now)
-        self.dag_id = dag_id
+        self.dag_id = first_id(dag_id)
         self.of_dag = [reason for reason in of_dag(survey, dag_id) if reason.dag_id == dag_id]
         self.of_runs = {
             run.id: runs_and_tasks.of_run(survey, run)

@@ -95,6 +95,7 @@ class History:
         self._edits = {}  # by request, the run that it edits
         self._calls = {}  # by request, the number and the key of a webhook call
         self._key_suffix = ""
+        self._files, self._suffixes = {}, {}  # by DAG, its file's version and how its id ends there
         self._is_quiet = False  # nothing has happened since the leader became idle
         self._touched = {}  # the DAGs that `why` has not been asked about since they changed
         self._lead()
@@ -119,13 +120,21 @@ class History:
     def edit(self, dag_id, version):
         self._ingest({dag_id: version}, rehearsed=True)
 
+    def rename(self, dag_id, suffix=""):
+        """With no suffix, the file goes back to its first id, and lists no other."""
+        if dag_id in self._files:
+            self._suffixes[dag_id] = suffix
+            self._ingest({dag_id: self._files[dag_id]}, rehearsed=True)
+
     def _ingest(self, versions, rehearsed=False):
         folder = self._reused.folder
+        self._files |= versions
         for dag_id, version in versions.items():
             if version == GONE:
                 (folder / f"{dag_id}.py").unlink(missing_ok=True)
             else:
-                (folder / f"{dag_id}.py").write_text(workload.source(dag_id, version))
+                text = workload.source(dag_id, version, self._suffixes.get(dag_id))
+                (folder / f"{dag_id}.py").write_text(text)
         if rehearsed:
             foretold = pipeline.dry_run(self._database, folder)
         report = pipeline.ingest(self._database, self.clock, folder)
@@ -133,6 +142,10 @@ class History:
             forecasts.check_ingest(foretold.report, report)
         elif BROKEN not in versions.values():
             assert not report.errors, report.errors
+        self.counts["renames"] += len(report.renamed)
+        assert not {*map(workload.first_id, report.added)} & {
+            *map(workload.first_id, report.retired)
+        }
         self.evidence.reloading.update(versions)
         self.evidence.interrupted_triggers.update(versions)
         self._forget_keys()
@@ -509,7 +522,7 @@ class History:
         under_way = self._reader.query("SELECT id FROM backfills WHERE ended_at IS NULL")
         preview = None
         with self._command():
-            chosen = Options(dag_id, now - timedelta(hours=hours), now, **options)
+            chosen = Options(self._present_id(dag_id), now - timedelta(hours=hours), now, **options)
             plan = backfills.propose(self._installation, self._dag(dag_id), chosen).plan
             if previewed and not (under_way or self._unfinished()):
                 preview = list(backfills.preview(self._installation, plan))
@@ -525,7 +538,7 @@ class History:
 
     def repair(self, *, dag_id=None, missing=False):
         with self._command():
-            names, typed = [dag_id] if dag_id else [], TypedRange(since="2h")
+            names, typed = [self._present_id(dag_id)] if dag_id else [], TypedRange(since="2h")
             if plan := repair.propose(self._installation, names, typed, missing=missing).plan:
                 self.counts["repairs"] += 1
                 backfills.start(self._installation, plan)
@@ -552,7 +565,8 @@ class History:
     def why_at(self, dag_id, date):
         """`why --at` must answer for any date, or refuse it."""
         with suppress(UserError):
-            assert why.explain(self._installation, dag_id, at=DATES[date].isoformat())["reasons"]
+            name, at = self._present_id(dag_id), DATES[date].isoformat()
+            assert why.explain(self._installation, name, at=at)["reasons"]
 
     @contextmanager
     def _command(self):
@@ -596,7 +610,11 @@ class History:
         self.settle()
 
     def _dag(self, dag_id):
-        return dags.require(self._installation, dag_id)
+        return dags.require(self._installation, self._present_id(dag_id))
+
+    def _present_id(self, dag_id):
+        stored = self._reader.query("SELECT dag_id FROM dags") if self._suffixes else ()
+        return next((name for (name,) in stored if workload.first_id(name) == dag_id), dag_id)
 
     def _run(self, dag_id, nth):
         """Counted from the newest."""
@@ -657,8 +675,9 @@ class History:
                 raise Breach("only_awkward_values_fail_a_step", error)
 
     def _why(self, dag_id):
+        name = self._present_id(dag_id)
         with self._database.read() as conn:
-            return forecasts.Answers(conn, self.clock.now(), dag_id)
+            return forecasts.Answers(conn, self.clock.now(), name)
 
     def _check_why(self, dag_id):
         self._touched.pop(dag_id, None)

@@ -38,6 +38,7 @@ class _Successor(Engine):
             leader._explain,
         )
         self._code_cache = leader._code_cache  # DAG versions, which never change
+        self._last_rename = leader._last_rename
         self.goes_on = False
         self.rebuilt = self.decided = None
 
@@ -128,6 +129,7 @@ def describe(memory):
     found["news for triggers"] = [run.id for run in on_dag.ended_runs], list(on_dataset.new_events)
     before_retry = memory.callbacks.before_retry
     found["retry callbacks"] = {(key, id_) for key, ids in before_retry.items() for id_ in ids}
+    found["present ids"] = dict(state.present_ids)
     found["last write"] = state.last_write
     found["set aside"] = set(state.set_aside)
     found["unheard events"] = list(on_dataset.backlog)

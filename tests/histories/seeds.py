@@ -48,6 +48,7 @@ class _Chooser:
         self._random = choose = random.Random(seed)
         groups = choose.sample(workload.GROUPS, choose.choice([1, 1, 1, 2]))
         self._dags = sorted({name for group in groups for name in group})
+        self._renaming = random.Random(f"renames {seed}")
         self._awkwardness = choose.choice([0, 0.3, 0.7])
 
     def steps(self, history):
@@ -60,7 +61,11 @@ class _Chooser:
         kinds = [self._attempt] * 5 + [self._time] * 2
         others = [self._edit_run] * 2 + [self._command, self._leader, self._fault, self._fire]
         kinds += choose.sample([*others, self._file, self._backfill], 5)
+        share_of_renames = self._renaming.choice([0, 0, 0.15])
         for _ in range(choose.randint(*choose.choice(LENGTHS))):
+            if self._renaming.random() < share_of_renames:
+                dag_id, suffix = map(self._renaming.choice, (self._dags, ["", "1", "1", "2"]))
+                yield step("rename", dag_id=dag_id, suffix=suffix)
             yield (chosen := choose.choice(kinds)(history))
             if chosen.name == "edit" and choose.random() < 0.5:
                 dag_id, task = chosen.arguments["dag_id"], self._one(None, 0, 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dag_parser.spec.attempt import Assignment, Result
 from scheduler.executors.supervisor.protocol import Ended, PinnedCode, Process, Ready, Requested
+from tests.histories.workload import first_id
 from tests.support.rig import NO_SUCH_PID, ScriptedExecutor
 
 
@@ -21,7 +22,7 @@ class Attempt:
 
     @property
     def dag_id(self):
-        return self.code.dag_id
+        return first_id(self.code.dag_id)
 
     @property
     def kind(self):
@@ -33,7 +34,7 @@ class Attempt:
     @property
     def name(self):
         about = self.assignment
-        return about.run.dag_id, about.run.run_id, about.task_id, about.map_index
+        return first_id(about.run.dag_id), about.run.run_id, about.task_id, about.map_index
 
 
 class ScriptedSupervisor(ScriptedExecutor):

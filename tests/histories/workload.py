@@ -243,8 +243,16 @@ DATES = {
 }
 
 
-def source(dag_id, version):
-    return HEADER + (f"DAG({dag_id!r}" if version == BROKEN else VERSIONS[dag_id][version]) + "\n"
+def source(dag_id, version, suffix=""):
+    text = f"DAG({dag_id!r}" if version == BROKEN else VERSIONS[dag_id][version]
+    if suffix:
+        text = text.replace(f'DAG("{dag_id}"', f'DAG("{dag_id}~{suffix}", previous_ids="{dag_id}"')
+    return f"{HEADER}{text}\n"
+
+
+def first_id(dag_id):
+    """Steps and checks know a DAG by this, however it is renamed."""
+    return dag_id and dag_id.partition("~")[0]
 
 
 def ticks(first, minutes, through):

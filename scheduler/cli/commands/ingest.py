@@ -122,7 +122,8 @@ def _steps(plan: "IngestPlan") -> list[str]:
         if step.action == "change" and [change.kind for change in step.changes] == ["location"]:
             moved.append(step.dag_id)
             continue
-        lines.append(f"{step.action:<6} {step.dag_id}")
+        was = f"{step.renamed_from} to " if step.renamed_from else ""
+        lines.append(f"{step.action:<6} {was}{step.dag_id}")
         for change in step.changes:
             kind = "code only" if change.kind == "code" else change.kind
             lines.append(f"       {kind}: {change.detail}")

@@ -27,7 +27,7 @@ log = logging.getLogger("dagbeat.runs")
 
 def trigger(p: Pass, asker: Queued, request: TriggerRun) -> RunRow:
     """Queue the requested run, or return the one that an interrupted try has asked for already."""
-    dag = p.state.dags.get(request.dag_id)
+    dag = p.state.dags.get(p.state.present_id(request.dag_id))
     if dag is None or dag.stored.retired_at:
         hint = did_you_mean(request.dag_id, p.state.dags.keys() - {request.dag_id})
         raise UserError(f"There is no DAG {request.dag_id!r} to trigger.{hint}")

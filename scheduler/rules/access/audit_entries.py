@@ -80,7 +80,7 @@ PRUNED_ACTIONS = (*_OF_RUNS, "emit")
 # Those of a DAG's entries that anyone who may read it is shown.
 DAG_ACTIONS = (
     *_OF_RUNS,
-    *("pause", "unpause", "skip"),
+    *("pause", "unpause", "skip", "rename"),
     *("disable trigger", "enable trigger", "save trigger", "remove trigger", "rotate token"),
     *("set demand", "remove demand", "sleep", "wake"),
     *("set window", "remove window", "retry", "delete DAG", "delete run", "arm", "disarm"),
