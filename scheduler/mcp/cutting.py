@@ -42,6 +42,7 @@ def fitted(value: Any, room: int, pointer: str = "", start: int = 0) -> tuple[An
     if len(as_text(rest)) <= room:
         return rest, []
     shown: Any
+    cuts: list[Cut]
     if isinstance(rest, str):
         shown, cuts = _of_text(rest, room), []
     elif isinstance(rest, list):

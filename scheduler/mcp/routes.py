@@ -65,7 +65,7 @@ class Routes:
 
     def _operation(self, name: str) -> tuple[str, str, Schema]:
         path = self._routes[name].path
-        [method] = self._routes[name].methods or ()
+        [method] = self._routes[name].methods or set()
         return method, path, self._document["paths"][path][method.lower()]
 
     def parameters(self, name: str) -> list[Schema]:
