@@ -46,12 +46,16 @@ lint: .venv/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# For example: make bench ARGS="chain fanout --rounds 5". An AIRFLOW_VENV of yours is used as it is.
+# For example: make bench ARGS="chain fanout --rounds 5". An AIRFLOW_VENV or a LIBRARIES_VENV of
+# yours is used as it is.
 AIRFLOW_VENV ?= .venv-airflow
 AIRFLOW := $(filter .venv-airflow/.installed,$(AIRFLOW_VENV)/.installed)
+LIBRARIES_VENV ?= .venv-libraries
+LIBRARIES := $(filter .venv-libraries/.installed,$(LIBRARIES_VENV)/.installed)
 
-bench: .venv/.dev-installed $(AIRFLOW)
-	$(BIN)/python -m tests.benchmarks.compare --airflow-venv $(AIRFLOW_VENV) $(ARGS)
+bench: .venv/.dev-installed $(AIRFLOW) $(LIBRARIES)
+	$(BIN)/python -m tests.benchmarks.compare --airflow-venv $(AIRFLOW_VENV) \
+		--libraries-venv $(LIBRARIES_VENV) $(ARGS)
 
 bench-scale: .venv/.dev-installed
 	$(BIN)/python -m tests.benchmarks.scale $(ARGS)
@@ -69,6 +73,12 @@ test-histories: .venv/.dev-installed
 .venv-airflow/.installed: tests/benchmarks/airflow-requirements.txt
 	$(PYTHON) -m venv .venv-airflow
 	.venv-airflow/bin/pip install -q -r $<
+	touch $@
+
+.venv-libraries/.installed: tests/benchmarks/libraries-requirements.txt \
+		tests/benchmarks/airflow-requirements.txt
+	$(PYTHON) -m venv .venv-libraries
+	.venv-libraries/bin/pip install -q -r $<
 	touch $@
 
 .venv-lowest/.installed: pyproject.toml constraints-lowest.txt

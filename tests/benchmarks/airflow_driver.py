@@ -35,6 +35,8 @@ class Airflow(Deployment):
         "from airflow.sdk import DAG, Asset as Dataset\n"
         "from airflow.providers.standard.operators.python import PythonOperator"
     )
+    preloaded = imports
+    polls = True
     ingest_arguments = ("dags", "reserialize")
     migrate_arguments = ("db", "migrate")
     stored_dags_sql = "SELECT count(DISTINCT dag_id) FROM serialized_dag"
@@ -70,9 +72,9 @@ class Airflow(Deployment):
 
     def start_services(self):
         self.spawn("api-server", "airflow", "api-server")
-        self.spawn("dag-processor", "airflow", "dag-processor")
-        # Workers fork from the scheduler. With the operator imported there, no task imports it.
-        preloaded = f"{self.imports}\nimport airflow.__main__\nairflow.__main__.main()"
+        # Parsers and workers fork from these two. What is imported there, no file imports again.
+        preloaded = f"{self.preloaded}\nimport airflow.__main__\nairflow.__main__.main()"
+        self.spawn("dag-processor", "python", "-c", preloaded, "dag-processor")
         self.spawn("scheduler", "python", "-c", preloaded, "scheduler", "--skip-serve-logs")
 
     def ready(self):

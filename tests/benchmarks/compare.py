@@ -1,24 +1,26 @@
 """Run the same workloads on dagbeat and on Apache Airflow, in turns, and print the ratios.
 
 Both get the same Postgres with durability on, the same slots, the same DAG files, a process for
-each task, and one warm-up task after booting. They never run at the same time. Only figures from
-one invocation can be compared.
+each task, and one warm-up task after booting. Each workload runs on dagbeat and straight afterwards
+on Airflow. Meanwhile the other system is idle and, if it polls, suspended. Only figures from one
+invocation can be compared.
 """
 
 import argparse
-import statistics
 import sys
 import time
 from collections import defaultdict
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import product
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
-from tests.benchmarks import report, workloads
+from tests.benchmarks import libraries, report, workloads
 from tests.benchmarks.airflow_driver import Airflow
 from tests.benchmarks.dagbeat_driver import VENV, Dagbeat, DagbeatOnCelery
-from tests.benchmarks.deployment import Failure
+from tests.benchmarks.deployment import SLOTS, Failure
 from tests.benchmarks.report import number
 from tests.benchmarks.workloads import IDLE_SECONDS, SETTLE_SECONDS, scaled
 from tests.support.postgres import Cluster
@@ -31,20 +33,26 @@ class Row(NamedTuple):
     unit: str
     times_better: float | None = None
     under: float | None = None
+    within_imports: int | None = None  # times the libraries' own import
 
 
 ROWS = {
-    "chain": Row("chain", "Chain of 50 no-op Python tasks", "ms a hop", 25),
-    "fanout": Row("fanout", "300 parallel no-op tasks", "tasks/s", 25),
-    "catchup": Row("catchup", "Catchup of 200 runs, limit 16", "runs/s", 25),
-    "dataset": Row("dataset", "Producer returns to consumer starts", "ms", 25),
-    "tick": Row("tick", "100 DAGs on one tick, p99 lateness", "s", 15),
-    "ingest": Row("ingest", "Ingest 1,000 files of 10 tasks", "s", 4),
-    "ingest again": Row("ingest", "Ingest them again, unchanged", "s", 15),
+    "chain": Row("chain", "Chain of 50 no-op Python tasks", "ms a hop", 40),
+    "fanout": Row("fanout", "300 parallel no-op tasks", "tasks/s", 40),
+    "catchup": Row("catchup", "Catchup of 200 runs, limit 16", "runs/s", 40),
+    "dataset": Row("dataset", "Producer returns to consumer starts", "ms", 40),
+    "tick": Row("tick", "100 DAGs on one tick, p99 lateness", "s", 40),
+    "ingest": Row("ingest", "Ingest 1,000 files of 10 tasks", "s", 8),
+    "ingest again": Row("ingest", "Ingest them again, unchanged", "s", 30),
     "idle memory": Row("idle", "Idle with 100 DAGs, memory", "MiB", 6),
     "idle cpu": Row("idle", "Idle with 100 DAGs, CPU", "% of a core", under=0.5),
-    "import": Row("startup", "Import the SDK", "ms", 15),
+    "import": Row("startup", "Import the SDK", "ms", 20),
     "dags list": Row("startup", "`dags list`", "ms", 5),
+    "library tick": Row("library-tick", "100 files with libraries, p99 lateness", "s", 25, None, 2),
+    "library ingest": Row("library-ingest", "Ingest those files", "s", within_imports=10),
+    "s3 chain": Row("s3-chain", "Chain of 20 S3Hook tasks, between tasks", "ms", 25),
+    "s3 task": Row("s3-chain", "One of those tasks itself", "ms"),
+    "s3 memory": Row("s3-memory", "Memory while 32 of those tasks run", "MiB", 3),
 }
 # Of dagbeat alone, with each executor.
 EXECUTOR_ROWS = {
@@ -55,111 +63,193 @@ EXECUTOR_ROWS = {
 }
 WORKLOADS = list(dict.fromkeys(row.workload for row in (*ROWS.values(), *EXECUTOR_ROWS.values())))
 MARGIN_SECONDS = 2  # between the end of the idle window and the tick
+WITH_LIBRARIES = {"library-tick", "library-ingest", "s3-chain", "s3-memory"}
 
 
-class Contender:
-    """One system's side of the comparison. Each round starts from a fresh database."""
+class Comparison:
+    """The systems on one set of packages. Each round starts them from fresh databases."""
 
-    def __init__(self, system, cluster, venv, chosen, size):
-        self.name, self.chosen, self.size = system.name, chosen, size
-        self.figures = defaultdict(list)
-        self._deploy = partial(system, cluster, venv, system.make_template(cluster, venv))
-        self._boot_seconds = system.usual_boot_seconds
+    def __init__(self, cluster, venvs, arguments, figures, variables=None):
+        self.chosen, self.size, self.figures = arguments.chosen, arguments.size, figures
+        self._variables, self._round = variables or {}, 0
+        self._deployers = {
+            kind.name: partial(kind, cluster, venv, kind.make_template(cluster, venv))
+            for kind, venv in venvs.items()
+        }
+        self._boot_seconds = {kind.name: kind.usual_boot_seconds for kind in venvs}
+        self._up = {}  # by name: the system, and what ends it
 
-    def play(self, round_):
-        for part in (self._served, self._unserved):
-            try:
-                for figures in part():
-                    for name, value in figures.items():
-                        self.figures[name].append(value)
-                        print(f"{round_} {self.name}: {name} {number(value)} {ROWS[name].unit}")
-            except Failure as failure:
-                print(f"{round_} {self.name}: ERROR. {failure}")
-
-    def _served(self):
-        """All on one boot. Idle comes first, before any work has grown a process."""
-        chosen, size = self.chosen, self.size
+    def play_plain(self, round_):
+        self._round, size = round_, self.size
         on_request = {
             "chain": workloads.Chain(scaled(50, size)),
             "fanout": workloads.FanOut(scaled(300, size)),
             "catchup": workloads.Catchup(scaled(200, size)),
             "dataset": workloads.DatasetHop(scaled(10, size)),
         }
-        requested = [workload for name, workload in on_request.items() if name in chosen]
-        if not (requested or "idle" in chosen or "tick" in chosen):
+        self._served(workloads.Tick, "tick" in self.chosen, "idle" in self.chosen, on_request, {})
+        ingest = partial(workloads.ingest, files=scaled(1000, size))
+        self._unserved({"startup": workloads.startup, "ingest": ingest})
+
+    def play_with_libraries(self, round_):
+        self._round, size = round_, self.size
+        on_request = {"s3-chain": libraries.S3Chain(scaled(20, size))}
+        last = {"s3-memory": libraries.S3Memory(min(SLOTS, scaled(32, size)))}
+        self._served(libraries.Tick, "library-tick" in self.chosen, False, on_request, last)
+        self._unserved({"library-ingest": partial(libraries.ingest, files=scaled(100, size))})
+
+    def _served(self, tick, ticks, idles, on_request, last):
+        """All on one boot of each. dagbeat's memory is measured with no Airflow to share pages."""
+        on_request, last = self._of(on_request), self._of(last)
+        if not (ticks or idles or on_request or last):
             return
-        window = IDLE_SECONDS * min(size, 1)
-        rest = MARGIN_SECONDS + SETTLE_SECONDS + (window if "idle" in chosen else 0)
-        with self._deploy() as system:
+        files = {name: text for each in (*on_request, *last) for name, text in each.files.items()}
+        with self._ending_all():
+            for name in self._deployers:
+                with self._turn(name):
+                    self._boot(name, files, tick, ticks, idles)
+            self._in_turns(each.measure for each in on_request)
+            for name in reversed(list(self._up)):
+                with self._turn(name):
+                    for each in last:
+                        self._record(name, each.measure(self._up[name][0]))
+                self._end(name)
+
+    def _boot(self, name, files, make_tick, ticks, idles):
+        """Idle comes first, before any work has grown a process, and then the tick."""
+        window = IDLE_SECONDS * min(self.size, 1) if idles else 0
+        rest = MARGIN_SECONDS + SETTLE_SECONDS + window
+        while True:
+            system, began = self._deploy(name), time.time()
             # The tick is written into the files, so it rests on a guess at the boot's length.
-            began = time.time()
-            lead = self._boot_seconds + rest if "tick" in chosen else 86400
-            tick = workloads.Tick(scaled(100, size), began + lead)
-            if "idle" in chosen or "tick" in chosen:
-                system.write(tick.files)
-            for workload in requested:
-                system.write(workload.files)
+            lead = self._boot_seconds[name] + rest if ticks else 86400
+            tick = make_tick(scaled(100, self.size), began + lead)
+            system.write(files | (tick.files if ticks or idles else {}))
             system.boot()
-            self._boot_seconds = 1.25 * (time.time() - began) + 1
-            spare = tick.at - time.time() - rest
-            if spare >= 0:
-                if "idle" in chosen:  # for the whole of the wait, which costs nothing
-                    yield workloads.idle(system, window + (spare if "tick" in chosen else 0))
-                if "tick" in chosen:
-                    yield tick.measure(system)
-                for workload in requested:
-                    yield workload.measure(system)
-                return
-        print(f"{self.name} booted too near its tick, and starts again with a later one.")
-        yield from self._served()
+            self._boot_seconds[name] = 1.25 * (time.time() - began) + 1
+            if (spare := tick.at - time.time() - rest) >= 0:
+                break
+            print(f"{name} booted too near its tick, and starts again with a later one.")
+            self._end(name)
+        if idles:  # for the whole of the wait, which costs nothing
+            self._record(name, workloads.idle(system, window + (spare if ticks else 0)))
+        if ticks:
+            self._record(name, tick.measure(system))
 
-    def _unserved(self):
-        if "startup" not in self.chosen and "ingest" not in self.chosen:
-            return
-        with self._deploy() as system:
-            system.write({"warmup": workloads.chain_source("warmup", 1)})
-            system.command(*system.ingest_arguments)
-            if "startup" in self.chosen:
-                yield workloads.startup(system)
-            if "ingest" in self.chosen:
-                yield workloads.ingest(system, scaled(1000, self.size))
+    def _unserved(self, measures):
+        with self._ending_all():
+            for name in self._deployers if self._of(measures) else ():
+                with self._turn(name):
+                    system = self._deploy(name)
+                    system.write({"warmup": workloads.chain_source("warmup", 1)})
+                    system.command(*system.ingest_arguments)
+            self._in_turns(self._of(measures))
+
+    def _of(self, by_name):
+        return [each for name, each in by_name.items() if name in self.chosen]
+
+    def _in_turns(self, measures):
+        for measure in measures:
+            for name, (system, _) in list(self._up.items()):
+                with self._turn(name):
+                    self._record(name, measure(system))
+
+    @contextmanager
+    def _turn(self, name):
+        """One system has the cores. If its work fails, it sits out what is left of this boot."""
+        with ExitStack() as others:
+            for other, (system, _) in self._up.items():
+                if other != name:
+                    others.enter_context(system.out_of_the_way())
+            try:
+                yield
+            except Failure as failure:
+                print(f"round {self._round} {name}: ERROR. {failure}")
+                self._end(name)
+
+    def _record(self, system, figures):
+        for name, value in figures.items():
+            self.figures[system, name].append(value)
+            print(f"round {self._round} {system}: {name} {number(value)} {ROWS[name].unit}")
+
+    def _deploy(self, name):
+        ending = ExitStack()
+        system = ending.enter_context(self._deployers[name]())
+        system.environment |= self._variables
+        self._up[name] = system, ending
+        return system
+
+    def _end(self, name):
+        if name in self._up:
+            self._up.pop(name)[1].close()
+
+    @contextmanager
+    def _ending_all(self):
+        with ExitStack() as stack:
+            for name in self._deployers:
+                stack.callback(self._end, name)
+            yield
 
 
-def summarise(contenders, arguments):
-    """Prints the medians, and returns whether every round gave every figure."""
-    table, complete = (
-        [["Workload", "Unit", *(c.name for c in contenders), "Ratio", "Target", ""]],
-        True,
-    )
+def summarise(systems, figures, imports, arguments):
+    """Prints the medians and ranges, and returns whether every round gave every figure."""
+    table, complete = [["Workload", "Unit", *systems, "Ratio", "Aim", ""]], True
     for name, row in ROWS.items():
         if row.workload not in arguments.chosen:
             continue
-        medians = {
-            each.name: statistics.median(each.figures[name])
-            for each in contenders
-            if len(each.figures[name]) == arguments.rounds
-        }
-        complete &= len(medians) == len(contenders)
-        ratio = judged = ""
-        if len(medians) == 2 and row.times_better:
-            more, less = medians["airflow"], medians["dagbeat"]
-            if row.unit.endswith("/s"):
-                more, less = less, more
-            ratio = f"{more / less:.1f}x"
-            judged = report.verdict(more / less >= row.times_better, arguments.size)
-        if row.under and "dagbeat" in medians:
-            judged = report.verdict(medians["dagbeat"] < row.under, arguments.size)
-        cells = [number(medians[c.name]) if c.name in medians else "error" for c in contenders]
-        target = f"under {row.under}" if row.under else f"{row.times_better}x"
-        table.append([row.title, row.unit, *cells, ratio, target, judged])
+        whole = {s: figures[s, name] for s in systems if len(figures[s, name]) == arguments.rounds}
+        complete &= len(whole) == len(systems)
+        ours, ratio, aims, met = whole.get("dagbeat"), "", [], []
+        if len(whole) == 2 and not row.under:
+            more, less = (ours, whole["airflow"])[:: 1 if row.unit.endswith("/s") else -1]
+            times = median(more) / median(less)
+            each = [one / other for one, other in zip(more, less, strict=True)]
+            ratio = report.with_range(each, "{:.1f}x".format, times)
+        if row.times_better:
+            aims.append(f"{row.times_better}x")
+            met.append(times >= row.times_better if ratio else None)
+        if row.under:
+            aims.append(f"under {row.under}")
+            met.append(ours and median(ours) < row.under)
+        if row.within_imports:
+            most = row.within_imports * median(imports)
+            aims.append(f"within {row.within_imports} imports, {number(most)} s")
+            met.append(ours and median(ours) <= most)
+        judged = report.verdict(all(met), arguments.size) if met and None not in met else ""
+        cells = [report.with_range(whole[s]) if s in whole else "error" for s in systems]
+        table.append([row.title, row.unit, *cells, ratio, "; ".join(aims), judged])
     report.print_table(table)
-    print(f"\nMedians of {arguments.rounds} round(s). A ratio above 1 favours dagbeat.")
+    print(
+        f"\nMedians of {arguments.rounds} round(s), with their ranges. A ratio above 1 favours "
+        "dagbeat. It is that of the medians, and its range is that of the rounds' own ratios."
+    )
+    if imports:
+        print(f"One import of pandas, boto3 and S3Hook takes {report.with_range(imports)} s.")
     if "idle" in arguments.chosen and arguments.only != "dagbeat":
         print(
             "Idle CPU has no ratio: Airflow is tuned here to poll every 50 ms, not every second, "
             "which shortens its delays and raises its idle CPU."
         )
     return complete
+
+
+def compare_systems(cluster, venvs, arguments):
+    """Plays every round, prints the table, and returns whether it is complete."""
+    figures, imports, plays = defaultdict(list), [], []
+    with ExitStack() as stack:
+        if set(arguments.chosen) - WITH_LIBRARIES - {"executors"}:
+            plays.append(Comparison(cluster, venvs, arguments, figures).play_plain)
+        if WITH_LIBRARIES.intersection(arguments.chosen):
+            venv = arguments.libraries_venv
+            variables = stack.enter_context(libraries.moto(venv))
+            same = {libraries.SYSTEMS[system.name]: venv for system in venvs}
+            plays.append(lambda _: imports.append(libraries.one_import(venv)))
+            plays.append(
+                Comparison(cluster, same, arguments, figures, variables).play_with_libraries
+            )
+        for round_, play in product(range(1, arguments.rounds + 1), plays):
+            play(round_)
+    return summarise([system.name for system in venvs], figures, imports, arguments)
 
 
 def compare_executors(cluster, arguments):
@@ -184,7 +274,7 @@ def compare_executors(cluster, arguments):
             return False
     table = [["Workload", "Unit", *systems]]
     for name, row in EXECUTOR_ROWS.items():
-        medians = (number(statistics.median(figures[executor, name])) for executor in systems)
+        medians = (report.with_range(figures[executor, name]) for executor in systems)
         table.append([row.title, row.unit, *medians])
     report.print_table(table)
     print(f"\ndagbeat's executors. Redis and {DagbeatOnCelery.WORKERS} workers share these cores.")
@@ -193,9 +283,15 @@ def compare_executors(cluster, arguments):
 
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.compare", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", choices=["dagbeat", "airflow"])
     parser.add_argument("--airflow-venv", type=Path, default=Path(".venv-airflow"), metavar="PATH")
+    parser.add_argument(
+        "--libraries-venv",
+        type=lambda path: Path(path).absolute(),
+        default=".venv-libraries",
+        metavar="PATH",
+    )
     arguments = report.parse_arguments(parser, "WORKLOAD", WORKLOADS)
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -205,19 +301,17 @@ def main():
     }
     if Airflow in venvs and not (venvs[Airflow] / "bin/airflow").exists():
         sys.exit(f"{venvs[Airflow]} has no Airflow. Run `make bench`, or give --airflow-venv.")
+    needs_libraries = WITH_LIBRARIES.intersection(arguments.chosen)
+    if needs_libraries and not (arguments.libraries_venv / "bin/moto_server").exists():
+        sys.exit(
+            f"{arguments.libraries_venv} has no moto. Run `make bench`, or give --libraries-venv."
+        )
     executors = "executors" in arguments.chosen and Dagbeat in venvs
     if executors and not has_redis():
         sys.exit(NO_REDIS)
     with Cluster(durable=True) as cluster:
         report.print_setting(cluster, venvs, arguments.size)
-        contenders = [
-            Contender(system, cluster, venv, arguments.chosen, arguments.size)
-            for system, venv in venvs.items()
-        ]
-        for round_ in range(1, arguments.rounds + 1):
-            for contender in contenders:
-                contender.play(f"round {round_}")
-        complete = arguments.chosen == ["executors"] or summarise(contenders, arguments)
+        complete = arguments.chosen == ["executors"] or compare_systems(cluster, venvs, arguments)
         if executors:
             complete &= compare_executors(cluster, arguments)
     return 0 if complete else 1

@@ -27,6 +27,7 @@ class Dagbeat(Deployment):
         "from dag_parser.dynamic.operators import PythonOperator"
     )
     ingest_arguments = ("ingest",)
+    source_arguments = ()
     migrate_arguments = ("db", "upgrade")
     stored_dags_sql = "SELECT count(*) FROM dags"
     runs_sql = "runs"
@@ -42,7 +43,9 @@ class Dagbeat(Deployment):
             super().__exit__()
 
     def start_services(self):
-        self.spawn("serve", "dagbeat", "serve", "--no-web", "--slots", str(SLOTS))
+        self.spawn(
+            "serve", "dagbeat", "serve", "--no-web", "--slots", str(SLOTS), *self.source_arguments
+        )
         self._installation = self._client.enter_context(connect(Settings(self.state, self.url)))
 
     def ready(self):

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,7 @@ class Deployment:
     migrate_arguments: tuple[str, ...]
     stored_dags_sql: str
     runs_sql: str  # a table with id, dag_id, state, started_at and ended_at
+    polls = False  # whether it uses the cores even when it has nothing to do
 
     def __init__(self, cluster, venv, template=None):
         self.cluster, self.programs = cluster, venv / "bin"
@@ -154,6 +155,23 @@ class Deployment:
             found |= below
             unvisited += below
         return [each for each in found.values() if each.info["status"] != psutil.STATUS_ZOMBIE]
+
+    @contextmanager
+    def out_of_the_way(self):
+        """Suspends a system that polls, and afterwards gives it a second to catch up."""
+        suspended = set()
+        try:
+            while self.polls and (running := set(self.processes()) - suspended):
+                suspended |= running
+                for process in running:
+                    with suppress(psutil.NoSuchProcess):
+                        process.suspend()
+            yield
+        finally:
+            for process in suspended:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+            time.sleep(1 if suspended else 0)
 
     def _total(self, read):
         total = 0

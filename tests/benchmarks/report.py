@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import signal
+import statistics
 import subprocess
 import sys
 
@@ -60,6 +61,12 @@ def print_setting(cluster, venvs, size):
 
 def number(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def with_range(values, show=number, middle=None):
+    """The median, or `middle`, and beside it the least and the greatest of several values."""
+    text = show(statistics.median(values) if middle is None else middle)
+    return f"{text} ({show(min(values))} to {show(max(values))})" if len(values) > 1 else text
 
 
 def verdict(met, size):

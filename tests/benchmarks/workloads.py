@@ -118,6 +118,8 @@ class DatasetHop:
 class Tick:
     """DAGs whose cron fires once, all at the minute `at`. Lateness runs to each callable."""
 
+    figure = "tick"
+
     def __init__(self, dags, not_before):
         self.at = 60 * math.ceil(not_before / 60)
         minute = datetime.fromtimestamp(self.at, UTC)
@@ -134,7 +136,7 @@ class Tick:
         time.sleep(left)
         system.await_runs(len(self.files))
         starts = system.stamps(len(self.files))
-        return {"tick": starts[math.ceil(0.99 * len(starts)) - 1] - self.at}
+        return {self.figure: starts[math.ceil(0.99 * len(starts)) - 1] - self.at}
 
 
 def idle(system, seconds):
