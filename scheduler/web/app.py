@@ -50,8 +50,9 @@ def application(
         from scheduler.web.pages.routes import mount
         from scheduler.web.sign_in import routes
 
-        for router in (routes.router, metrics.router, api.router):
+        for router in (routes.router, metrics.router):
             app.include_router(router)
+        app.routes.extend(api.router.routes)  # `include_router` would build each of them again
         airflow_api.mount(app)
         mount(app, installation)
     return app
