@@ -72,7 +72,8 @@ class Tracer:
             self.reset()
             return
         self._is_installed = True
-        sys.dont_write_bytecode = True
+        # Only libraries get bytecode. Under a prefix, it would be taken for the file's own output.
+        sys.dont_write_bytecode |= sys.pycache_prefix is not None
         sys.meta_path.insert(0, self)
         self._load_from_source()
         self._trace_stat_calls()

@@ -11,6 +11,7 @@ from dag_parser.parsing.fingerprints import blob_hash
 from dag_parser.parsing.parse_files import parse
 from dag_parser.parsing.parser.value_requests import ValueSource
 from dag_parser.parsing.staleness import StalenessCheck
+from tests.support.environments import environment
 from tests.support.folders import dag_file, write
 
 # file: (content, line, part of the message)
@@ -103,6 +104,16 @@ def test_a_file_is_isolated_and_leaves_nothing_behind(tmp_path, capfd, monkeypat
     assert capfd.readouterr() == ("", "")
     assert not list(tmp_path.rglob("__pycache__"))
     until(lambda: all(map(gone, (tmp_path / "a.py.pids").read_text().split())))
+
+
+def test_a_library_that_was_installed_without_bytecode_gets_it(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    python = environment(tmp_path / "env")
+    folder = write(tmp_path / "dags", {"a.py": dag_file("a", before="import flavour")})
+    record = parse(scan(folder), ["a.py"], "", 30, python=python).records["a.py"]
+    assert record.dags
+    assert len(list((tmp_path / "env").rglob("flavour.*.pyc"))) == 1
+    assert not [probe for probe in record.probes if probe.path.endswith(".pyc")]
 
 
 @pytest.mark.parametrize("victim", ["ingest", "parser"])
