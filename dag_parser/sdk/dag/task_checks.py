@@ -137,10 +137,12 @@ def _check_parameters(task: BaseOperator) -> None:
 
 
 def _unfilled(function: Callable[..., Any], args: int, kwargs: dict[str, Any]) -> list[str]:
-    """Return the function's required parameters that the task's arguments leave unfilled."""
+    """Return the function's unfilled required parameters, or none if the context fills them."""
     code = function.__code__ if isinstance(function, FunctionType) else None
-    if code and code.co_argcount <= args and not code.co_kwonlyargcount:
-        return []
+    if code and not code.co_kwonlyargcount:
+        rest = code.co_varnames[args : code.co_argcount]
+        if all(name in kwargs or name in CONTEXT_KEYS for name in rest):
+            return []
     try:
         # A decorator may supply arguments, so what counts is its own signature.
         signature = inspect.signature(function, follow_wrapped=False)

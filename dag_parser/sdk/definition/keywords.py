@@ -71,6 +71,8 @@ def unsupported(what: str, remedy: str) -> DefinitionError:
 
 def resolve_task_aliases(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return a task's arguments under their main names. Raise if one is given under two names."""
+    if TASK_ALIASES.keys().isdisjoint(arguments):
+        return dict(arguments)
     for other, name in TASK_ALIASES.items():
         if other in arguments and name in arguments:
             raise DefinitionError(f"{name} and {other} are one argument. Keep one.")
