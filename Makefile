@@ -21,7 +21,7 @@ test: .venv/.dev-installed
 	$(BIN)/pytest -q -n 3 --quick
 
 test-all: .venv/.dev-installed
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 4
 
 test-install: .venv/.dev-installed
 	$(BIN)/pytest -q -m install tests/test_install.py
