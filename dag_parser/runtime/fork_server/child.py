@@ -40,7 +40,7 @@ from dag_parser.runtime.fork_server.messages import (
     Start,
 )
 from dag_parser.runtime.fork_server.multiprocessing_spawn import serve_children
-from dag_parser.runtime.fork_server.warm_up import warm_up_if_idle
+from dag_parser.runtime.fork_server.warm_up import warm_up_if_idle, warm_up_layer
 from dag_parser.runtime.log_files import output
 from dag_parser.runtime.snapshots import dag_import
 from dag_parser.runtime.snapshots.pinned_imports import SnapshotImports
@@ -80,6 +80,7 @@ def _run_layer(channel: Channel, folder: str, imports: tuple[str, ...]) -> None:
     stamps = (
         {os.fsencode(k): v for k, v in each.items()} for each in (layer.inputs, layer.modules)
     )
+    warm_up_layer()
     channel.send(LayerReady(layer.absent, *stamps))
     forget_exit_handlers()
     gc.collect()

@@ -1,15 +1,20 @@
 """Does an attempt's imports and first-time work ahead of time, by running tasks that do nothing."""
 
 import _signal as signal  # type: ignore[import-not-found]
+import inspect
+import os
 import select
+import sys
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from dag_parser.runtime.attempts.attempt import run_attempt
 from dag_parser.runtime.fork_server import messages
-from dag_parser.sdk import LATE_MODULES
+from dag_parser.sdk import LATE_MODULES, current
 from dag_parser.sdk.dag.dag import DAG
+from dag_parser.sdk.definition.source_locations import is_installed
 from dag_parser.sdk.operators.python import PythonOperator
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.task_requests import Supervisor
@@ -41,6 +46,27 @@ def preload(supervisor: Supervisor) -> None:
     warm_jinja()
     for task_id in ("with_fields", "whole_context", "nothing") * _RUNS_TO_SPECIALISE:
         _run_dummy(task_id, supervisor)
+
+
+def warm_up_layer() -> None:
+    """Settle the caches that a layer's imports have disturbed, and that each fork would redo."""
+    # Each fork looks through these finders for those of its own folders.
+    for entry in [entry for entry in sys.path_importer_cache if is_installed(f"{entry}/")]:
+        if entry not in sys.path:
+            del sys.path_importer_cache[entry]
+    # `inspect.stack()`, which the amazon provider calls, resolves the path of every module.
+    resolved = cache(os.path.realpath)
+    for name, module in sys.modules.items():
+        if type(module) is ModuleType and is_installed(file := vars(module).get("__file__") or ""):
+            folder, base = os.path.split(file)
+            if not os.path.islink(file):
+                inspect._filesbymodname[name] = file  # type: ignore[attr-defined]
+                for path in (file, os.path.join(resolved(folder), base)):
+                    inspect.modulesbyfile[path] = module.__name__
+    # Registering with an abstract class voids what `isinstance` has learnt about all of them.
+    dialect_of, current.dialect_of = current.dialect_of, lambda *_: "dagbeat"
+    _dummy_dag.__wrapped__()
+    current.dialect_of = dialect_of
 
 
 def warm_up_if_idle(descriptor: int, supervisor: Supervisor) -> None:

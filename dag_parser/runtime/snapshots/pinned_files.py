@@ -38,6 +38,7 @@ from dag_parser.spec.code import (
 from dag_parser.spec.task_requests import FindWritten, Supervisor
 
 _FILE = "file"
+_PACKAGES = "/site-packages/"  # below which nothing is pinned
 _RECHECK_SECONDS = 1
 _TIMES = ("st_atime", "st_mtime", "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns")
 
@@ -79,6 +80,9 @@ class PinnedFiles(TaskWrites):
         self._written: set[str] = set()
         self._warned: set[str] = set()
         self._checked: tuple[object, float] = (None, 0)
+        self._may_skip = not any(
+            _PACKAGES in f"{f}/" for f in (*self._project.roots, layout.folder)
+        )
         self._aliases: dict[str, str] = {}  # by absolute path
         self._earlier = ProjectPaths(layout.folder)  # a rollback may follow a move of the folder
 
@@ -151,6 +155,9 @@ class PinnedFiles(TaskWrites):
 
     def _path_of(self, target: object) -> str | None:
         """Return the target's path from the DAG folder, if the version knows it."""
+        # Libraries such as botocore test thousands of their own paths.
+        if type(target) is str and self._may_skip and _PACKAGES in target and ".." not in target:
+            return None
         if not (is_serving and (abspath := absolute(target))):
             return None
         if (path := self._project.in_project(abspath)) in self._for_loading:
