@@ -63,8 +63,8 @@ def choose_dialects(
     `pinned` overrides that by DAG id. Its key "*" overrides the choice between Airflow's versions.
     """
 
-    def dialect_of(dag_id: str) -> DialectName:
-        dialect = pinned.get(dag_id)
+    def dialect_of(*dag_ids: str) -> DialectName:
+        dialect = next((pinned[dag_id] for dag_id in dag_ids if dag_id in pinned), None)
         if dialect is None and is_in_use():
             from dag_parser.airflow_compat.dialect_inference import infer
 

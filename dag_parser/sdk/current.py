@@ -12,7 +12,7 @@ from dag_parser.spec.task_requests import Supervisor
 supervisor: Supervisor | None = None  # while a file loads, and in an attempt
 context: MutableMapping[str, Any] | None = None  # in an attempt or a callback
 import_began = float("inf")  # in an attempt: `time.time()` as its DAG file's import began
-# The dialect of a DAG that is being made, by its id. Loading a file replaces this.
-dialect_of: Callable[[str], DialectName] = lambda dag_id: "dagbeat"  # noqa: E731
+# The dialect of a DAG that is being made, by its id and any previous ones. Loading replaces this.
+dialect_of: Callable[..., DialectName] = lambda *dag_ids: "dagbeat"  # noqa: E731
 # What each dialect means. Airflow's settings change some of the defaults.
 dialects: Mapping[DialectName, Dialect] = DIALECTS

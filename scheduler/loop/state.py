@@ -71,8 +71,10 @@ class Run:
         row = self.row
         dag_id, started_at = self.code.id_in_file, row.last_started_at or now
         first_dag_id = None if row.made_under == dag_id else row.made_under
-        given = row.conf, row.trigger_id, self.partitioning, first_dag_id
-        return RunInfo(dag_id, row.run_id, row.run_type, *row.dates, started_at, *given)
+        name = dag_id, row.run_id, row.run_type
+        return RunInfo(
+            *name, *row.dates, started_at, row.conf, row.trigger_id, self.partitioning, first_dag_id
+        )
 
 
 @dataclass(slots=True, eq=False)

@@ -90,7 +90,7 @@ class _Watch:
         airflow_compat.install(folder)
         self._replaced = current.supervisor, current.dialect_of
         current.supervisor = self
-        current.dialect_of = lambda dag_id: self._refuse("it makes a DAG, or reads the dialect")
+        current.dialect_of = lambda *ids: self._refuse("it makes a DAG, or reads the dialect")
         self._setting = sys.path.copy(), os.getcwd()
         self._descriptors = open_descriptors()
         self._loader = Replacement(machinery, "SourceFileLoader.get_code", self._get_code)

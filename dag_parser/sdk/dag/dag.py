@@ -149,7 +149,8 @@ class DAG(ScheduledContainer):
         arguments: Mapping[str, Any],
     ) -> None:
         self._dag_id = checks.identifier("dag_id", dag_id)
-        self.dialect_name = current.dialect_of(self._dag_id)
+        previous_ids = checks.names("previous_ids", arguments.get("previous_ids"))
+        self.dialect_name = current.dialect_of(self._dag_id, *previous_ids)
         self.dialect = current.dialects[self.dialect_name]
         self.source_location = location
         self.fileloc = location.file
@@ -158,7 +159,8 @@ class DAG(ScheduledContainer):
         self.task_dict = {}
 
         unless_given = {"schedule": UNSET, "max_active_tasks": self.dialect.max_active_tasks}
-        given = unless_given | resolve_dag_aliases(arguments) | {"description": description}
+        given = unless_given | resolve_dag_aliases(arguments)
+        given |= {"description": description, "previous_ids": previous_ids}
         if given.get("max_active_runs") is None:
             given["max_active_runs"] = self.dialect.max_active_runs
         for name, (check, default) in SETTINGS.items():

@@ -138,7 +138,9 @@ def emitted_from_outside(conn: Connection) -> set[str]:
 def airflow_dialects(conn: Connection) -> dict[str, DialectName]:
     """Return the dialect of each DAG written for Airflow. No other DAG stores the field."""
     texts = conn.scalars(select(dags.c.head).where(dags.c.head.contains('"dialect":')))
-    return {head.dag_id: head.dialect for head in tolerant_reads.each(_heads, texts)}
+    found = {head.dag_id: head.dialect for head in tolerant_reads.each(_heads, texts)}
+    # Also by its former ids, since a file may go back to one.
+    return found | {old: found[id_] for old, id_ in former_ids.load(conn).items() if id_ in found}
 
 
 def stored_blobs(conn: Connection, hashes: Collection[str]) -> set[str]:

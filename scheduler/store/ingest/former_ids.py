@@ -36,7 +36,7 @@ def load(conn: Connection) -> dict[str, str]:
 def present_id(conn: Connection, former_id: str) -> str | None:
     """Return the id that a DAG has now, if it once had this one."""
     query = select(renames.c.dag_id).filter_by(former_id=former_id)
-    return conn.scalar(query.where(renames.c.dag_id.is_not(None)))
+    return conn.scalars(query.where(renames.c.dag_id.is_not(None))).first()
 
 
 def of(conn: Connection, dag_id: str) -> list[str]:

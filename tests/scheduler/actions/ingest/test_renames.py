@@ -274,6 +274,24 @@ def test_chains_going_back_rollbacks_and_reuse(rig):
     check_memory(rig)
 
 
+def test_a_renamed_dag_keeps_its_dialect_so_that_its_dates_do_not_shift(rig):
+    def airflow(*ids):
+        return "from airflow.sdk import DAG\n" + dag(*ids)
+
+    write(rig, one=airflow("old"))
+    pipeline.ingest(rig.database, rig.clock, rig.folder, ParseOptions(dialect="airflow2"))
+    for ids in (("new", "old"), ("old",)):
+        assert ingest(rig, one=airflow(*ids)).renamed
+        assert rig.dag(ids[0]).head.dialect == "airflow2"
+
+
+def test_a_rollback_may_not_close_a_cycle_through_a_former_id(rig):
+    ingest(rig, one=dag("old"), two=dag("other", more='triggers=[OnDag("old")]'))
+    ingest(rig, one=dag("new", "old", more='triggers=[OnDag("other")]'), two=dag("other"))
+    with pytest.raises(UserError, match="form a cycle"):
+        rollback.roll_back(rig.installation, rig.dag("other"), None)
+
+
 def test_undoing_a_deploy_restores_the_code_and_keeps_the_id(rig):
     for text in (dag("a"), dag("a", tasks='op("x")'), dag("b", "a", tasks='op("y")')):
         ingest(rig, one=text)
