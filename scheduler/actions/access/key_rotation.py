@@ -44,7 +44,7 @@ def announce_keys(installation: Installation, command: str) -> None:
     files = database.encryptor.files
     with suppress(UserError):
         keys = files.listed() + files.old()
-    file = files.file_in_use and str(files.file_in_use.resolve())
+    file = str(files.file_in_use.resolve()) if files.file_in_use else None
     process = HOST, os.getpid(), identify(os.getpid()).born
     own = KeyHolder(command, *process, tuple(map(fingerprint_of, keys)), file)
     with database.write() as conn:
@@ -131,7 +131,7 @@ def _keys(installation: Installation) -> tuple[str, str]:
 def _refuse_if_lacking(installation: Installation, new: str) -> None:
     """Refuse while a server runs that could not read what the new key encrypts."""
     files = installation.database.encryptor.files
-    file = files.file_in_use and str(files.file_in_use.resolve())
+    file = str(files.file_in_use.resolve()) if files.file_in_use else None
     with installation.database.read() as conn:
         known = key_rotation.holders(conn)
         running = [known[client] for client in _running(conn, known)]

@@ -277,6 +277,8 @@ def _support_files(conn: Connection, dag: StoredDag, snapshot: str) -> dict[str,
 
 def _is_up_to_date(conn: Connection, dag: StoredDag, target: _Target) -> bool:
     """Return whether the target's templates and modules are those that the source has now."""
+    if catalog.held_files(conn, dag.source):
+        return False  # an undo has put back older ones, which the DAG's file may not work with
     present = dags.current_snapshots(conn)[dag.source]
     return _support_files(conn, dag, target.snapshot or present) == _support_files(
         conn, dag, present

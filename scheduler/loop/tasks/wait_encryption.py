@@ -77,8 +77,8 @@ def rotate(tx: Transaction, state: State, request: RotateKey) -> None:
         name, task = (task_id, map_index), None
         if run := state.runs.get(number):
             task = run.progress.find(*name) or run.progress.dormant.get(name)
-        if wait := task.wait if task else wait:
-            text = WAIT_TOKEN.sub(lambda old: encryptor.reencrypted(old[0], new) or old[0], wait)
+        if own := task.wait if task else wait:
+            text = WAIT_TOKEN.sub(lambda old: encryptor.reencrypted(old[0], new) or old[0], own)
             moved[number, *name] = task, text
     for (number, task_id, map_index), (task, text) in moved.items():
         if task:

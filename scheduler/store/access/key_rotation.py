@@ -1,6 +1,6 @@
 """Moves what is stored to a new key, and records which keys the running servers have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 
 import msgspec
@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Column, Connection, func, select, text, tuple_, update
 
 from scheduler.store.db import schema, stored_settings
-from scheduler.store.db.batches import among
+from scheduler.store.db.batches import AnyRow, among
 from scheduler.store.db.database import Database
 from scheduler.store.db.encryption import (
     ENCRYPTED_COLUMNS,
@@ -131,16 +131,20 @@ def waits(database: Database, containing: str) -> Iterator[dict[TaskKey, str]]:
     )
     while True:
         with database.read() as conn:
-            page = {(run, task, index): own for run, task, index, own in conn.execute(rest)}
+            page = _by_task(conn.execute(rest))
         if not page:
             return
         yield page
         rest = query.where(tuple_(*_TASK_KEY) > next(reversed(page)))
 
 
-def waits_of(conn: Connection, tasks: list[TaskKey]) -> dict[TaskKey, str | None]:
-    """Return the stored waits of those of the tasks that have a row."""
+def waits_of(conn: Connection, tasks: list[TaskKey]) -> dict[TaskKey, str]:
+    """Return the stored waits of those of the tasks that have one."""
     query = select(*_TASK_KEY, schema.tasks.c.wait).where(
         among(conn, schema.tasks.c.run, {run for run, _, _ in tasks}), tuple_(*_TASK_KEY).in_(tasks)
     )
-    return {(run, task, index): wait for run, task, index, wait in conn.execute(query)}
+    return _by_task(conn.execute(query.where(schema.tasks.c.wait.is_not(None))))
+
+
+def _by_task(rows: Iterable[AnyRow]) -> dict[TaskKey, str]:
+    return {(row.run, row.task_id, row.map_index): row.wait for row in rows}

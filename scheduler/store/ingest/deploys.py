@@ -71,7 +71,9 @@ def replaced_by(conn: Connection, ids: Collection[int]) -> dict[int, Replaced]:
 def live_versions(conn: Connection, dag_ids: Collection[str]) -> dict[str, int | None]:
     """Return the id of each DAG's current version, or None if the DAG is retired or unknown."""
     query = select(*dags.c["dag_id", "version_id"]).where(dags.c.retired_at.is_(None))
-    found = dict(conn.execute(query.where(among(conn, dags.c.dag_id, dag_ids))).all())
+    found: dict[str, int] = dict(
+        conn.execute(query.where(among(conn, dags.c.dag_id, dag_ids))).all()
+    )
     return {dag_id: found.get(dag_id) for dag_id in dag_ids}
 
 

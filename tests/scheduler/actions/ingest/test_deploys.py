@@ -159,6 +159,14 @@ def test_an_undo_that_cannot_be_whole_changes_nothing(rig, tmp_path):
     refused(rig, "cycle", "or it has been pruned")
 
 
+def test_one_dag_comes_back_from_an_undo_with_its_templates(rig):
+    deploy(rig, {"d.py": dag("d", None), "q.sql": "1"})
+    deploy(rig, {"d.py": dag("d", None, "description='new'"), "q.sql": "2"}, label="two")
+    undo(rig, "two")
+    rollback.roll_back(rig.installation, rig.dag(), "#2")
+    assert rig.dag().head.description == "new" and template_of_a_new_run(rig) == b"2"
+
+
 def test_a_renamed_dag_goes_back_under_its_new_id(rig):
     deploy(rig, {"d.py": dag("d", None)})
     deploy(rig, {"e.py": dag("old", "@yearly")}, label="add")
