@@ -81,8 +81,14 @@ def plan_clear(
     installation: Installation, choice: Choice, *, failed: bool, downstream: bool, same_code: bool
 ) -> Proposal:
     """Plan to clear what is chosen, or only what has failed of it. Refuse if any run would be."""
-    named = {"task_ids": choice.task_ids, "map_indexes": choice.map_indexes}
-    make = partial(Clear, **named, only=not downstream, failed=failed, same_code=same_code)
+    make = partial(
+        Clear,
+        task_ids=choice.task_ids,
+        map_indexes=choice.map_indexes,
+        only=not downstream,
+        failed=failed,
+        same_code=same_code,
+    )
     proposal = run_edits.propose(installation, _runs(installation, choice, failed=failed), make)
     for _, refusal in proposal.left_alone:
         raise refusal
@@ -93,8 +99,9 @@ def plan_mark(
     installation: Installation, choice: Choice, state: Literal["success", "failed", "skipped"]
 ) -> Proposal:
     """Plan to give a state to what is chosen. As in Airflow, a success emits no events."""
-    named = {"task_ids": choice.task_ids, "map_indexes": choice.map_indexes}
-    make = partial(Mark, state=state, **named, events=False)
+    make = partial(
+        Mark, state=state, task_ids=choice.task_ids, map_indexes=choice.map_indexes, events=False
+    )
     proposal = run_edits.propose(installation, _runs(installation, choice), make)
     for _, reason in proposal.left_alone:
         if not isinstance(reason, run_edits.Needless):
@@ -145,6 +152,7 @@ def set_notes(
     note: str,
 ) -> None:
     """Put a note on runs or tasks, each given as a run's row, a task and a map index."""
-    requests = [SetNote(dag_id, run, whoami(), note, *task) for run, *task in subjects]  # type: ignore[arg-type]
+    by = whoami()
+    requests = [SetNote(dag_id, run, by, note, task_id, index) for run, task_id, index in subjects]
     for answer in leader.ask_all(installation, requests) if requests else ():
         answer.result()

@@ -153,7 +153,7 @@ def trigger_dag_run(installation: InstallationDep, dag: Dag, body: Trigger) -> R
         installation,
         dag,
         json.dumps(body.conf or {}),
-        date and date.isoformat(),
+        date.isoformat() if date else None,
         run_id=run_id,
         interval=(start, end) if start else None,
         only_of_date=date is not None,
@@ -179,8 +179,8 @@ def patch_dag_run(
     if state in ("success", "failed"):
         choice = api_edits.Choice(run.dag_id, run)
         api_edits.apply(installation, api_edits.plan_mark(installation, choice, state))
-    if (note := changes.get("note")) is not None:
-        api_edits.set_notes(installation, run.dag_id, [(run.id, None, None)], note)
+    if "note" in changes:
+        api_edits.set_notes(installation, run.dag_id, [(run.id, None, None)], body.note or "")
     return _show(installation, run.id)
 
 

@@ -29,6 +29,8 @@ from scheduler.web.api.fields import MapIndex, PathSegment, Text
 
 router = APIRouter(dependencies=OPERATE)
 
+_MAX_NOTES = 1_000  # each is a request to the leader
+
 
 class _Edit(Body):
     include_upstream: bool = False
@@ -108,18 +110,14 @@ def post_clear_task_instances(installation: InstallationDep, dag: Dag, body: Tas
         installation, choice, failed=body.only_failed, downstream=by_instance, same_code=same_code
     )
     keys = api_edits.touched(plan)
+    named = ((*key[:2], key[2] if indexes else None) for key in sorted(keys))
+    noted = [] if body.note is None else [*dict.fromkeys(named)]
+    if len(noted) > _MAX_NOTES:
+        raise HTTPException(422, f"A `note` can go on {_MAX_NOTES:,} tasks at once. Leave it out.")
     if not body.dry_run:
         api_edits.apply(installation, plan)
-        if body.note is not None:
-            _note(installation, dag_id, keys, body.note, by_index=bool(indexes))
+        api_edits.set_notes(installation, dag_id, noted, body.note or "")
     return _listed(installation, keys)
-
-
-def _note(
-    installation: Installation, dag_id: str, keys: set[Instance], note: str, *, by_index: bool
-) -> None:
-    subjects = dict.fromkeys((*key[:2], key[2] if by_index else None) for key in sorted(keys))
-    api_edits.set_notes(installation, dag_id, list(subjects), note)
 
 
 @router.patch(TASK)
@@ -142,8 +140,7 @@ def patch_task_instance(
         require_instance(installation, run, task_id, map_index)
     indexes = () if map_index in (None, UNMAPPED) else (map_index or 0,)
     progress = runs.progress_of(installation, dag, run)
-    named = set(product([run.id], [task_id], indexes or progress.tasks.get(task_id, ())))
-    keys = named
+    keys = set(product([run.id], [task_id], indexes or progress.tasks.get(task_id, ())))
     if state := changes.get("new_state"):
         choice = Choice(run.dag_id, run, task_ids=(task_id,), map_indexes=indexes)
         choice = choice.across(past=body.include_past, future=body.include_future).with_relatives(
@@ -154,8 +151,11 @@ def patch_task_instance(
             if not keys:
                 raise HTTPException(409, f"Task {task_id!r} is in the state {state} already.")
             api_edits.apply(installation, plan)
-    if (note := changes.get("note")) is not None and not is_dry:
-        _note(installation, run.dag_id, named, note, by_index=bool(indexes))
+    elif wider := [name for name, value in body if name.startswith("include_") and value]:
+        raise HTTPException(422, f"`{wider[0]}` has no effect without `new_state`.")
+    if "note" in changes and not is_dry:
+        subject = run.id, task_id, indexes[0] if indexes else None
+        api_edits.set_notes(installation, run.dag_id, [subject], body.note or "")
     return _listed(installation, keys)
 
 

@@ -46,6 +46,7 @@ REFUSED = [
     ("PATCH", RUN, {"state": "queued", "note": "n"}, 400, "Clear"),
     ("PATCH", RUN, {"note": "a\0"}, 400, "NUL"),
     ("PATCH", TASK, {"new_state": "running"}, 422, "new_state"),
+    ("PATCH", TASK, {"note": "n", "include_past": True}, 422, "include_past"),
     ("PATCH", f"{TASK}/0", {"new_state": "failed"}, 404, "no instance"),
     ("POST", f"{RUN}/clear", {"dry_run": False, "only_new": True}, 422, "only_new"),
     ("POST", CLEAR, {"dry_run": False, "reset_dag_runs": False}, 422, "reset_dag_runs"),
@@ -86,6 +87,32 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(site, monkeypatch):
     assert (old.status_code, "Use /api/v2" in old.json()["error"]) == (404, True)
     monkeypatch.setattr(api_reads, "MAX_SORTED", 0)
     assert "Narrow" in admin("GET", "/dags/~/dagRuns/~/taskInstances", status=400)["detail"]
+
+
+def test_an_edit_reaches_the_runs_before_or_after_its_own(site):
+    operate = site.key("operate", prefix="/api/v2")
+    for day in "123":
+        operate("POST", RUNS, {"dag_run_id": day, "logical_date": f"2026-01-0{day}T00:00:00Z"})
+
+    def runs_of(*call):
+        found = operate(*call)["task_instances"]
+        return "".join(each["dag_run_id"] for each in found), {each["state"] for each in found}
+
+    middle = f"{RUNS}/2/taskInstances/greet"
+    assert runs_of("PATCH", middle, {"new_state": "failed", "include_past": True}) == (
+        "12",
+        {"failed"},
+    )
+    assert runs_of("PATCH", middle, {"new_state": "failed", "include_future": True}) == (
+        "3",
+        {"failed"},
+    )
+    assert runs_of("POST", CLEAR, {"end_date": DAY}) == ("1", {"failed"})
+    later = {"dag_run_id": "2", "include_future": True, "dry_run": False, "note": "again"}
+    assert runs_of("POST", CLEAR, later) == ("23", {"queued"})
+    assert runs_of("POST", CLEAR, {}) == ("1", {"failed"})
+    assert operate("GET", middle)["note"] == "again"
+    assert operate("PATCH", middle, {"note": None})["task_instances"][0]["note"] is None
 
 
 def test_tokens_guards_rights_and_masks(site):
