@@ -82,9 +82,8 @@ class _Watch:
         self._files: dict[str, int] = {}  # the stamp of each, from before it was used
         self._interceptors: list[Interceptor] = []
         self._busy = False
-        for entry in sys.path:  # installing or removing a package changes its folder
-            if entry != folder:
-                layer.inputs.setdefault(entry, layer.stamp(entry, settled=True))
+        if not layer.imports:  # installing or removing a package changes its folder
+            layer.inputs |= {entry: layer.stamp(entry, settled=True) for entry in sys.path}
         if folder not in sys.path:
             sys.path.append(folder)
         airflow_compat.install(folder)

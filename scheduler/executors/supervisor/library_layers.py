@@ -35,6 +35,7 @@ MAX_LAYERS = 16
 _FOR_COMMON_IMPORTS = 4  # of those, kept for the imports with which differing files begin
 _IN_USE_SECONDS = 90  # for which a layer is not evicted: DAGs that run each minute keep theirs
 _MAX_REMEMBERED = 256
+_FORKS_FAIL = "a fork does not survive it"
 _CHECKING_SHARE = 0.02  # of the time, at most, is spent on looking at a layer's modules
 
 
@@ -111,7 +112,7 @@ class LibraryLayers(ChildOwner):
             if works:
                 layer.has_served = True
             elif not layer.has_served:
-                self._refuse(layer, "a fork does not survive it")
+                self._refuse(layer, _FORKS_FAIL)
 
     def on_message(self, child: Child, message: ToSupervisor) -> None:
         if (layer := self._layer_of(child)) is None or layer.ready:
@@ -139,6 +140,9 @@ class LibraryLayers(ChildOwner):
             return
         if child.process and not layer.ready:
             self._refuse(layer, "its import ends the process")
+            return
+        if layer.ready and child.has_children and not layer.has_served:
+            self._refuse(layer, _FORKS_FAIL)  # its first fork has hung
             return
         self._drop(layer)
         if not child.process:

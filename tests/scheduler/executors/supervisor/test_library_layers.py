@@ -106,6 +106,7 @@ def test_a_library_that_fails_does_so_in_the_task(install, make_driver, caplog):
         exiting="os._exit(3)",
         hanging="import time; time.sleep(99)",
         forkless="os.register_at_fork(after_in_child=lambda: os._exit(1))",
+        sticking="import time; os.register_at_fork(after_in_child=lambda: time.sleep(99))",
     )
     driver = make_driver()
     assert "ValueError: broken" in driver.run(code_of(driver, "raising", "1")).error
@@ -113,7 +114,10 @@ def test_a_library_that_fails_does_so_in_the_task(install, make_driver, caplog):
     assert driver.value(code_of(driver, "forkless", "1")) == 1
     driver.executor._children.timeouts = Timeouts(load=1)
     assert "took more than 1 s" in driver.run(code_of(driver, "hanging", "1")).error
-    for reason in ("raises ValueError", "ends the process", "not survive", "takes more than 1 s"):
+    driver.executor._children.timeouts = Timeouts(load=2)
+    driver.process(driver.reserve(code_of(driver, "sticking", "1", COLD)))
+    assert caplog.text.count("a fork does not survive it") == 2
+    for reason in ("raises ValueError", "ends the process", "takes more than 1 s"):
         assert reason in caplog.text
 
 

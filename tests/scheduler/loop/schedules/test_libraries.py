@@ -1,0 +1,50 @@
+"""Libraries are ordered shortly before a tick, and the DAG file is not."""
+
+from dag_parser.spec.code import Libraries
+from scheduler.executors.embedded import EmbeddedExecutor
+from tests.support.live import one_database
+
+pytestmark = one_database
+
+FILE = """\
+import {library}
+from dag_parser.dynamic import DAG, BashOperator, Cron
+with DAG("{name}", {when}, start_date="2026-01-01T00:30Z"):
+    BashOperator(task_id="t", bash_command="true")
+"""
+DAGS = {
+    "first": ("click", "schedule='@hourly'"),
+    "second": ("click", "schedule='@hourly'"),
+    "by_trigger": ("psutil", "triggers=[Cron('@hourly')]"),
+    "paused": ("sqlglot", "schedule='@hourly'"),
+    "plain": ("json", "schedule='@hourly'"),
+}
+
+
+def test_each_set_of_libraries_is_ordered_once_before_each_tick(rig, monkeypatch):
+    ordered, send = [], EmbeddedExecutor.send
+
+    def record(executor, orders):
+        ordered.extend([*orders.libraries, *orders.warm])
+        send(executor, orders)
+
+    monkeypatch.setattr(EmbeddedExecutor, "send", record)
+    for name, (library, when) in DAGS.items():
+        (rig.folder / f"{name}.py").write_text(FILE.format(name=name, library=library, when=when))
+    rig.define("", "2026-01-01T00:30")
+    rig.step()
+    rig.pause(dag_id="paused")
+    expected = [Libraries(None, str(rig.folder), (name,)) for name in ("click", "psutil")]
+    for hour in ("00", "01"):
+        ordered.clear()
+        rig.step(f"2026-01-01T{hour}:59:39")
+        assert ordered == []
+        rig.step(f"2026-01-01T{hour}:59:40")
+        assert sorted(ordered, key=repr) == expected and not rig.live()
+        rig.finish(f"2026-01-01T0{int(hour) + 1}:00")
+    assert len(rig.runs("first")) == len(rig.runs("by_trigger")) == 2
+
+    rig.restart()
+    ordered.clear()
+    rig.step("2026-01-01T02:59:50")
+    assert sorted(ordered, key=repr) == expected
