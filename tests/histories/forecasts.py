@@ -116,14 +116,14 @@ def check_firing(forecast, entries):
 
 def check_backfill(preview, entries, *, has_succeeded):
     """A backfill that could not get to its end has run only some of what was foretold."""
-    foretold = {(each.dag_id, each.tick.at) for each in preview if each.step.runs}
+    foretold = {(first_id(each.dag_id), each.tick.at) for each in preview if each.step.runs}
     ran = {(row.dag_id, row.first_tick) for row in entries if row.outcome == "started"}
     if not (ran == foretold if has_succeeded else ran <= foretold):
         raise Breach("a_dry_run_foretells_a_backfill", f"{preview} was followed by {entries}")
 
 
 def check_ingest(rehearsed, report):
-    for name in ("dags", "errors", "added", "changed", "retired"):
+    for name in ("dags", "errors", "added", "changed", "retired", "renamed"):
         if getattr(rehearsed, name) != getattr(report, name):
             raise Breach("a_dry_run_foretells_an_ingest", f"{rehearsed} was followed by {report}")
 

@@ -7,11 +7,23 @@ readers look the id up in `former_ids`, as those of waits, callbacks and request
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Column, ColumnElement, Connection, exists, func, insert, or_, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    case,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from dag_parser.spec.dag import DagSettings
 from dag_parser.spec.triggers import AnyTrigger
@@ -26,7 +38,7 @@ from scheduler.store.access import audit, grants
 from scheduler.store.containment import cleanup
 from scheduler.store.db import schema as s
 from scheduler.store.db import tolerant_reads
-from scheduler.store.db.batches import among, update_rows
+from scheduler.store.db.batches import among, chunks, update_rows
 from scheduler.store.ingest import dags, former_ids
 
 T = TypeVar("T")
@@ -130,10 +142,10 @@ def _trigger_ids(conn: Connection, old: str, new: str) -> Iterator[tuple[str, st
 
 def _move_rows(conn: Connection, old: str, new: str, trigger_ids: Mapping[str, str]) -> None:
     fired = {old, *conn.scalars(select(s.triggers.c.dag_id).filter_by(owner=old))}
-    for column in TRIGGER_ID_COLUMNS:
-        theirs = update(column.table).where(among(conn, column.table.c.dag_id, fired))
-        for before, after in trigger_ids.items():
-            conn.execute(theirs.where(column == before).values({column: after}))
+    for ids, column in product(chunks(list(trigger_ids)), TRIGGER_ID_COLUMNS):
+        theirs = among(conn, column.table.c.dag_id, fired), among(conn, column, ids)
+        after = case({id_: trigger_ids[id_] for id_ in ids}, value=column)
+        conn.execute(update(column.table).where(*theirs).values({column: after}))
     for column in DAG_ID_COLUMNS:
         values: dict[Column[Any], Any] = {column: new}
         if column.table is s.runs:
