@@ -63,6 +63,7 @@ EXECUTOR_ROWS = {
 }
 WORKLOADS = list(dict.fromkeys(row.workload for row in (*ROWS.values(), *EXECUTOR_ROWS.values())))
 MARGIN_SECONDS = 2  # between the end of the idle window and the tick
+BOOT_TRIES = 3
 WITH_LIBRARIES = {"library-tick", "library-ingest", "s3-chain", "s3-memory"}
 
 
@@ -119,16 +120,22 @@ class Comparison:
         """Idle comes first, before any work has grown a process, and then the tick."""
         window = IDLE_SECONDS * min(self.size, 1) if idles else 0
         rest = MARGIN_SECONDS + SETTLE_SECONDS + window
-        while True:
+        for tries_left in reversed(range(BOOT_TRIES)):
             system, began = self._deploy(name), time.time()
             # The tick is written into the files, so it rests on a guess at the boot's length.
             lead = self._boot_seconds[name] + rest if ticks else 86400
             tick = make_tick(scaled(100, self.size), began + lead)
             system.write(files | (tick.files if ticks or idles else {}))
-            system.boot()
+            try:
+                system.boot()
+            except Failure:
+                if time.time() < tick.at:  # or else the tick's runs were taken for the warm-up
+                    raise
             self._boot_seconds[name] = 1.25 * (time.time() - began) + 1
             if (spare := tick.at - time.time() - rest) >= 0:
                 break
+            if not tries_left:
+                raise Failure(f"It did not boot in time for its tick in {BOOT_TRIES} tries.")
             print(f"{name} booted too near its tick, and starts again with a later one.")
             self._end(name)
         if idles:  # for the whole of the wait, which costs nothing

@@ -67,10 +67,12 @@ def moto(venv):
 
 
 class AirflowWithLibraries(Airflow):
+    usual_boot_seconds = 60
     preloaded = f"{Airflow.imports}\n{IMPORTS}"
 
 
 class DagbeatWithLibraries(Dagbeat):
+    usual_boot_seconds = 10
     imports = Airflow.imports
 
     def __init__(self, cluster, venv, template=None):
