@@ -129,4 +129,4 @@ def test_batches_keep_bytes_text_and_instants(database):
         upsert(conn, schema.sources, [source | {"folder": "b"}])
         wanted = among(conn, schema.blobs.c.hash, [name, *map(str, range(70_000))])
         assert conn.scalars(select(schema.blobs.c.content).where(wanted)).all() == [content]
-        assert conn.execute(select(schema.sources)).all() == [(name, "b", "s", at, None, None)]
+        assert conn.execute(select(schema.sources)).all() == [(name, "b", "s", at, *[None] * 3)]
