@@ -132,9 +132,6 @@ class Containment:
                 result = try_pass(faults)
             except TryAgain:
                 continue
-            except Renamed:
-                faults.was_renamed = True
-                continue
             if faults.has_failed and not faults.is_explained:
                 self._careful_until = faults.now + STAY_CAREFUL
             return result
@@ -201,6 +198,9 @@ class Faults:
         if not self.needs_care:
             try:
                 yield None
+            except Renamed:
+                self.was_renamed = True
+                raise TryAgain from None
             except Exception as error:
                 if _cause(error) == Cause.OUTAGE:
                     raise

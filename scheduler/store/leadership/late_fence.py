@@ -32,8 +32,11 @@ def _only_reads(statement: str) -> bool:
     return statement.startswith("SELECT") and not _LOCKS_OR_CHANGES.search(statement)
 
 
-class Renamed(BaseException):
-    """Raised before a pass writes, if ingest has renamed a DAG that it knows by the old id."""
+class Renamed(Exception):
+    """Raised before a pass writes, if ingest has renamed a DAG that it knows by the old id.
+
+    It is an ordinary exception, since SQLAlchemy closes the connection for any other.
+    """
 
 
 class LateFence:

@@ -196,13 +196,14 @@ def test_a_tick_that_is_due_at_the_rename_runs_once_without_catchup(rig, catchup
 
 
 @pytest.mark.parametrize("engine_name", ["postgres"])
-@pytest.mark.parametrize("xcoms", [{}, {"large": f'"{"x" * 5_000_000}"'}], ids=["alone", "several"])
-def test_a_pass_that_meets_a_rename_at_its_write_begins_again(rig, xcoms):
+@pytest.mark.parametrize("now", [None, "2026-01-02"], ids=["one statement", "a new run"])
+def test_a_pass_that_meets_a_rename_at_its_write_begins_again(rig, now):
     tasks = 'op("one") >> op("two")'
     ingest(rig, one=dag("old", tasks=tasks))
     rig.step()
     late = late_fence(rig.lead, rig.conn)
-    rig.executor.end(*rig.live(), Result("success", xcoms=xcoms))
+    rig.executor.end(*rig.live(), Result("success"))
+    rig.jump(now)
     rig.engine.poll()
     write(rig, one=dag("new", "old", tasks=tasks))
     waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'renames'::regclass AND NOT granted"
@@ -223,7 +224,8 @@ def test_a_pass_that_meets_a_rename_at_its_write_begins_again(rig, xcoms):
     ):
         ingest(rig)
         passes[0].result()
-    assert rig.tasks(dag_id="new") == {"one": "success", "two": "running"}
+    assert rig.tasks(rig.runs("new")[0]["run_id"], "new") == {"one": "success", "two": "running"}
+    rig.engine.run_pass(rig.conn, late)  # so the connection is still the same
     check_memory(rig)
 
 
