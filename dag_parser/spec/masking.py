@@ -186,10 +186,13 @@ def all_forms(more: Iterable[str] = ()) -> set[bytes]:
     return secrets | {form.encode(errors="backslashreplace") for form in forms}
 
 
-def for_display(text: str, hidden: Collection[bytes], *, is_cut: bool = False) -> str:
+def for_display(
+    text: str, hidden: Collection[bytes], *, is_cut: bool = False, is_prose: bool = False
+) -> str:
     """Return the text without the `hidden` secrets, a URL's password or a sensitive name's value.
 
     If the text `is_cut` from a longer one, an end that could be the start of a secret is dropped.
+    If it `is_prose`, a name before a colon counts only after a quote: `TokenError: expired` stays.
     """
     if text in _too_short:
         return MASK
@@ -203,6 +206,8 @@ def for_display(text: str, hidden: Collection[bytes], *, is_cut: bool = False) -
         return text
     parts, done = [], 0
     for label in re.finditer(_LABEL, text):
+        if is_prose and label[3] and not text.endswith(("'", '"'), 0, label.start()):
+            continue
         if label.start() >= done and is_sensitive(label[1] or label[2]):
             unquoted = r"""[^\n'",}]+""" if label[3] else r"""[^\s'"]+"""
             if value := re.compile(f"{_QUOTED}|{unquoted}").match(text, label.end()):

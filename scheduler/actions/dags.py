@@ -27,7 +27,7 @@ from scheduler.store import demand, triggers
 from scheduler.store.containment import set_aside
 from scheduler.store.containment.set_aside import Entry
 from scheduler.store.datasets import deliveries
-from scheduler.store.ingest import dags, former_ids, versions
+from scheduler.store.ingest import catalog, dags, former_ids, versions
 from scheduler.store.ingest.dags import StoredDag
 from scheduler.store.runs import dag_runs, health
 from scheduler.store.triggers import TriggerRow
@@ -104,6 +104,24 @@ class ListedDag(DagSummary):
     last_ended_state: Annotated[
         str | None, Doc("The DAG's health: as its last run ended, but a cancel leaves it failed.")
     ]
+
+
+class LoadError(Result):
+    """An error that the last ingest found in a file."""
+
+    source: str
+    file: str
+    error: Masked[str]
+
+
+def load_errors(installation: Installation) -> list[LoadError]:
+    """Return the errors of every source's files, whether or not they ever defined a DAG."""
+    with installation.database.read() as conn:
+        return [
+            {"source": each.source, "file": each.problem.file, "error": str(each.problem)}
+            for each in catalog.file_problems(conn)
+            if not each.dag_id
+        ]
 
 
 class Param(Result):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from dag_parser.spec.masking import for_display
 from scheduler.actions.access.caller import current_caller
 from scheduler.mcp import cutting
 
@@ -19,6 +20,7 @@ _MAX_NOTES, _NOTE_CHARACTERS = 10, 3_000
 def bounded(answer: Answer, arguments: Arguments, *, can_repeat: bool) -> str:
     """Return the text of an answer, or of the `part` of it that the arguments name."""
     notes = answer.pop("cut", [])
+    answer = without_credentials(answer)  # before a cut can part a value from its name
     if "part" in arguments:
         value, pointer, start = cutting.find(answer, arguments["part"])
         value, cuts = cutting.fitted(value, MAX_CHARACTERS, pointer, start)
@@ -38,6 +40,18 @@ def bounded(answer: Answer, arguments: Arguments, *, can_repeat: bool) -> str:
         listed.append(f"{unlisted} later values were cut too.")
     notes += listed
     return cutting.as_text({**shown, "cut": notes} if notes else shown)
+
+
+def without_credentials(value: Any) -> Any:
+    """Hide credentials inside texts too, such as a command's `--password x` or a URL's `token=x`.
+
+    The API hides only whole values and a URL's password, but what an agent reads leaves the site.
+    """
+    if isinstance(value, dict):
+        return {without_credentials(k): without_credentials(v) for k, v in value.items()}
+    if isinstance(value, list):
+        return [without_credentials(item) for item in value]
+    return for_display(value, (), is_prose=True) if isinstance(value, str) else value
 
 
 def _note(cut: cutting.Cut, can_repeat: bool) -> str:

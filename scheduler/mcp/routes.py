@@ -97,7 +97,9 @@ class Routes:
         body, query = dict(arguments), {}
         for parameter in operation.get("parameters", ()):
             if (key := parameter["name"]) in body and parameter["in"] == "path":
-                path = path.replace(f"{{{key}}}", quote(str(body.pop(key)), safe=""))
+                if not (step := quote(str(body.pop(key)), safe="")):
+                    raise UserError(f"{key}: it is empty.")
+                path = path.replace(f"{{{key}}}", step)
             elif key in body:
                 query[key] = body.pop(key)
         body |= body.pop("settings", {})

@@ -19,18 +19,21 @@ from scheduler.web.guard import MAX_BODY_BYTES
 
 _FLAG = re.compile(r"--([a-z-]+)")
 _PAGE = {"type": "integer", "minimum": 1, "maximum": 100, "default": 20}
-_PART = {"type": "string", "description": "To read on: a part that an answer's `cut` named."}
-_FINGERPRINT = {
-    "type": "string",
-    "description": "From the preview. If the plan has changed since, the call is refused.",
-}
+_FINGERPRINT = {"type": "string", "description": "From the preview. Refuses a changed plan."}
+_LEFT_OUT = (
+    *("title", "examples", "propertyNames", "minimum", "maximum"),
+    *("minLength", "maxLength", "minItems", "maxItems"),
+)
+_MASKED = re.compile(r"""["'=]\*\*\*(?![\w*])|:\*\*\*@""")
 # For the arguments that the API does not describe.
 _DESCRIPTIONS = {
     "run_id": "A run's id, its logical date, or `latest`.",
     "trigger_id": "From list_triggers.",
     "map_index": "Which instance of a mapped task.",
     "try_number": "Default: the last.",
-    "since": "A length of time such as 7d, in place of `from`.",
+    "since": "Such as 7d, in place of `from`.",
+    "reverse": "Newest first.",
+    "downstream": "Also run the DAGs that read its datasets.",
     "from": "A date or a time, in the DAG's time zone.",
     "problems": "Only the firings that were refused, skipped or missed.",
 }
@@ -40,9 +43,8 @@ def of_tool(tool: Tool, routes: Routes) -> Schema:
     """Return one flat object of the route's parameters and body, as the tool amends them."""
     fields, required = {}, []
     for parameter in routes.parameters(tool.route):
-        name, schema = parameter["name"], _simplified(parameter["schema"])
-        fields[name] = schema | {"minLength": 1} if parameter["in"] == "path" else schema
-        required += [name] if parameter["required"] else []
+        fields[parameter["name"]] = _simplified(parameter["schema"])
+        required += [parameter["name"]] if parameter["required"] else []
     if "limit" in fields:
         fields["limit"] = _PAGE
     if (body := routes.body(tool.route)) and "oneOf" in body:
@@ -54,16 +56,16 @@ def of_tool(tool: Tool, routes: Routes) -> Schema:
         required += body.get("required", ())
     for name in fields.keys() & _DESCRIPTIONS.keys():
         fields[name] = {"description": _DESCRIPTIONS[name]} | fields[name]
-    if "fingerprint" in fields:
-        fields["fingerprint"] = _FINGERPRINT
     for name, amendment in tool.arguments.items():
-        fields[name] = _simplified({**fields.get(name, {}), **amendment})
-    return {
-        "type": "object",
-        "properties": fields | {"part": _PART} if tool.is_read_only else fields,
-        "required": [*required, *tool.required],
-        "additionalProperties": False,
-    }
+        fields[name] = {**fields.get(name, {}), **amendment}
+    if tool.is_read_only:
+        fields.pop("fingerprint", None)  # a preview gives one
+        fields["part"] = {"type": "string"}
+    elif "fingerprint" in fields:
+        fields["fingerprint"] = _FINGERPRINT
+    required += tool.required
+    schema = {"type": "object", "properties": fields, "additionalProperties": False}
+    return schema | {"required": required} if required else schema
 
 
 def _trigger_settings(models: list[Schema], *, is_new: bool) -> Schema:
@@ -87,16 +89,18 @@ def _trigger_settings(models: list[Schema], *, is_new: bool) -> Schema:
 
 
 def _simplified(schema: Schema) -> Schema:
-    """Drop titles, lengths and null, which cost an agent much reading. The route checks lengths."""
-    kept = {k: v for k, v in schema.items() if k not in ("title", "maxLength") and v is not None}
+    """Drop what costs an agent much reading and tells it little. The route checks the bounds."""
+    kept = {k: v for k, v in schema.items() if k not in _LEFT_OUT and v is not None}
+    if kept.get("default") in (False, [], -1):
+        del kept["default"]
     if "anyOf" in kept:
         choices = [_simplified(each) for each in kept.pop("anyOf") if each != {"type": "null"}]
         return (choices[0] if len(choices) == 1 else {"anyOf": choices}) | kept
     if "properties" in kept:
         kept["properties"] = {k: _simplified(v) for k, v in kept["properties"].items()}
-    for key in ("items", "additionalProperties", "propertyNames"):
+    for key in ("items", "additionalProperties"):
         if isinstance(kept.get(key), dict):
-            kept[key] = _simplified(kept[key])
+            kept[key] = {k: v for k, v in _simplified(kept[key]).items() if k != "description"}
     return kept
 
 
@@ -114,6 +118,12 @@ def checked(schema: Schema, arguments: Mapping[str, Any]) -> dict[str, Any]:
         shown = repr(error.instance)
         message = error.message if len(shown) < 100 else error.message.replace(shown, "the value")
         raise UserError(f"{place}: {message}.")
+    for name in ("uri", "grants", "settings", "conf", "extra"):
+        if _MASKED.search(cutting.as_text(arguments.get(name))):
+            raise UserError(
+                f"{name}: *** stands for a hidden credential, and would be stored in its place. "
+                "Leave that value out, or ask a person to make this change."
+            )
     # JSON Schema takes 5.0 for an integer.
     numbers = {k: int(v) for k, v in arguments.items() if known[k].get("type") == "integer"}
     limit = {"limit": known["limit"]["default"]} if "limit" in known else {}

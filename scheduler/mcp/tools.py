@@ -78,6 +78,11 @@ _READING = (
         shape=rows("dag_id schedule tags paused retired next_tick last_run_state load_error"),
     ),
     Tool(
+        "list_load_errors",
+        "list_load_errors",
+        "List the DAG files that fail to load, and why. Look here if a DAG is not in list_dags.",
+    ),
+    Tool(
         "show_dag",
         "show_dag",
         "Show one DAG's schedule, triggers, params, and tasks with their dependencies.",
@@ -116,10 +121,7 @@ _READING = (
         shape=answers.log,
         prepare=_from_the_end,
         arguments={
-            "offset": {
-                "default": None,
-                "description": "In bytes. A negative one counts from the end. Default: the tail.",
-            },
+            "offset": {"description": "In bytes. Negative: from the end. Default: the tail."},
             "limit": {
                 "minimum": 4,
                 "maximum": MAX_LOG_BYTES,
@@ -209,7 +211,7 @@ _READING = (
     Tool(
         "list_demand",
         "list_demand",
-        "Show how fresh the DAGs that run on demand are, and what each waits for.",
+        "Show how fresh each DAG is, and what a demand for it would wait for.",
         shape=rows(),
     ),
     Tool("list_pools", "list_pools", "List pools, and how many of their slots are in use."),
@@ -267,7 +269,11 @@ _RUNS = (
         "runs",
         is_idempotent=False,
         shape=answers.run_without_tasks,
-        arguments=_described(conf="Values for the DAG's params.", logical_date="Default: now."),
+        arguments=_described(
+            conf="Values for the DAG's params.",
+            logical_date="Default: now.",
+            idempotency_key="Any text.",
+        ),
     ),
     Tool(
         "clear_run",
@@ -384,8 +390,8 @@ _TRIGGERS_AND_ACCESS = (
     Tool(
         "set_runs_as",
         "update_trigger",
-        "Choose the principal that an added trigger's runs act as. Then call dry_run_trigger, to "
-        "see which grants it lacks." + _NOT_ARMED,
+        "Choose the principal that an added trigger's runs act as. A declared one names its own. "
+        "Then call dry_run_trigger, to see which grants it lacks." + _NOT_ARMED,
         "sets",
         prepare=as_update,
         arguments={"runs_as": {"type": "string", "description": "The principal."}},

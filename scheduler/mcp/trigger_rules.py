@@ -22,7 +22,7 @@ def unless_armed(installation: Installation, arguments: Arguments) -> dict[str, 
     else:
         dag_id = arguments["dag_id"]
     head = dags.require(installation, dag_id).head
-    if writebacks.is_armed(installation, head):
+    if writebacks.has_arming(installation, head):
         raise UserError(
             f"{head.dag_id!r} is an armed writeback, so this could start deliveries that no person "
             "has approved. Ask a person to make the change. Or call disarm_writeback, make it, and "

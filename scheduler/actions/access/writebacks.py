@@ -94,12 +94,14 @@ def listing(installation: Installation) -> list[Writeback]:
         return [summary(conn, head) for head in heads if head.access and head.access.writeback]
 
 
-def is_armed(installation: Installation, head: DagSettings) -> bool:
-    """Return whether a DAG is a writeback that may deliver."""
-    if not (head.access and head.access.writeback):
-        return False
+def has_arming(installation: Installation, head: DagSettings) -> bool:
+    """Return whether a DAG is a writeback that was armed, and has not been disarmed since.
+
+    It may look held here and yet deliver, as when only the scheduler's environment has its
+    connection.
+    """
     with installation.database.read() as conn:
-        return _status(head, grants.load_records(conn, head, None)).state == "armed"
+        return grants.load_records(conn, head, None).armed_for is not None
 
 
 def arm(installation: Installation, dag: StoredDag, fingerprint: str | None = None) -> Writeback:

@@ -78,6 +78,12 @@ def list_dags(
     return page.of(row for row in rows if tag is None or tag.strip() in row["tags"])
 
 
+@router.get("/load-errors", dependencies=READ)
+def list_load_errors(installation: InstallationDep, page: Paged) -> Page[dags.LoadError]:
+    """List the errors of the files that fail to load."""
+    return page.of(dags.load_errors(installation))
+
+
 @router.get("/dags/{dag_id}", dependencies=READ)
 def show_dag(installation: InstallationDep, dag: Dag) -> dags.DagDetails:
     """Show a DAG's schedule, triggers, params and tasks."""

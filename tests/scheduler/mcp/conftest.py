@@ -24,6 +24,7 @@ orders = Dataset("postgres://etl:hunter2-uri@db/shop/orders")
 def load(params):
     print(*(f"line {n} \\u00e9" for n in range(2000)), sep="\\n")
     print("using", Variable.get("api_token"))
+    print({"password": params["password"]}, "TokenError: expired")
     if params["fail"]:
         raise ValueError("no rows")
 
@@ -36,7 +37,8 @@ with DAG("daily", schedule="@daily", start_date="2026-01-01", catchup=False,
     BashOperator(task_id="wait", bash_command="sleep 120")
 
 with DAG("deliver", writeback=True):
-    HttpWriteback(task_id="post", url="http://me:hunter2-url@127.0.0.1:1/in", payload={})
+    HttpWriteback(task_id="post", url="http://me:hunter2-url@127.0.0.1:1/in?token=hunter2-query",
+                  payload={})
 
 with DAG("fresh"):
     BashOperator(task_id="t", bash_command="true")

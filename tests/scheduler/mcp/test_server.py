@@ -16,12 +16,14 @@ from scheduler.mcp.tools import TOOLS
 from scheduler.rules.access.callers import LEVELS
 from scheduler.store.leadership.election import Leadership
 from tests.docs.manual import REFERENCE
+from tests.scheduler.mcp.conftest import DAGS
 from tests.support.api import NOW
 from tests.support.live import one_database
 
 NEEDS = {
     "read": """show_status list_dags show_dag list_runs show_run show_rendered_fields read_log why
         list_firings simulate list_intervals list_backfills list_triggers dry_run_trigger
+        list_load_errors
         list_writebacks list_principals list_datasets list_demand list_pools list_approvals
         preview_clear_run preview_clear_runs preview_mark_run preview_cancel_run preview_backfill
         preview_repair preview_pulse""",
@@ -56,6 +58,8 @@ def test_every_tool_needs_its_level_and_a_removed_key_stops_at_once(place):
     for name, tool in offered.items():
         assert tool.annotations.read_only_hint == (LEVEL_OF[name] == "read")
         assert "$ref" not in json.dumps(tool.input_schema)
+    sent = [tool.model_dump_json(by_alias=True, exclude_none=True) for tool in offered.values()]
+    assert len("".join(sent)) < 36_000  # a client puts all of it before its model
     Draft202012Validator.check_schema({"allOf": [tool.input_schema for tool in offered.values()]})
 
     place.dagbeat.call("keys", "remove", "admin")
@@ -74,6 +78,13 @@ def test_the_reference_gives_every_tool_with_its_level():
 def test_an_agent_uses_every_tool_beside_a_scheduler_and_neither_arms_nor_sees_a_secret(place):
     dagbeat, agent = place.dagbeat, place.agent("admin")
     dagbeat.call("variables", "set", "api_token", "hunter2-variable")
+    dagbeat.write({"new.py": "import airflow\nraise OSError('no https://a/b?api_key=hunter2')"})
+    dagbeat.call("ingest", status=1)
+    [error] = agent("list_load_errors")["items"]
+    assert error["file"] == "new.py" and "OSError: no https://a/b?api_key=***" in error["error"]
+    command = "true -H 'Authorization: Bearer hunter2' --password hunter2"
+    dagbeat.call("triggers", "add", "condition", "fresh", "--command", command, "--disabled")
+    assert "--password ***" in agent("list_triggers", dag_id="fresh")["items"][0]["on"]
     dagbeat.serve()
     status = agent("show_status")
     assert status["running"] and status["you"]["name"] == "key:admin"
@@ -119,6 +130,7 @@ def _find_and_mend_a_failure(dagbeat, agent):
 
     tail = agent("read_log", **run, task_id=LOAD)
     assert "using ***" in tail["text"] and "ValueError" in tail["text"]
+    assert "'password': '***'" in tail["text"] and "TokenError: expired" in tail["text"]
     offset, limit = map(int, re.search(r"offset=(\d+) and limit=(\d+)", tail["cut"][0]).groups())
     earlier = agent("read_log", **run, task_id=LOAD, offset=offset, limit=limit)
     assert 0 <= tail["size"] - 4_000 - earlier["next_offset"] < 4
@@ -221,6 +233,19 @@ def _prepare_a_writeback(place, agent):
     assert agent("emit_dataset_event", uri="s3://lake/a", extra={"secret": "hunter2"})
 
 
+@one_database
+def test_an_arming_counts_though_only_the_scheduler_has_the_connection(place):
+    dagbeat, agent = place.dagbeat, place.agent("admin")
+    dagbeat.write({"dags.py": DAGS.replace('task_id="post"', 'task_id="post", connection_id="c"')})
+    dagbeat.call("ingest")
+    dagbeat.environment["AIRFLOW_CONN_C"] = "http://127.0.0.1:1"
+    dagbeat.call("writebacks", "arm", "deliver")
+    assert agent("list_writebacks")["items"][0]["state"] == "unconfigured_target"
+    assert "is an armed writeback" in agent.refused("unpause_dag", dag_id="deliver")
+    agent("disarm_writeback", dag_id="deliver")
+    assert "No scheduler" in agent.refused("unpause_dag", dag_id="deliver")
+
+
 BAD = [
     ("list_runs", {"status": ["failed"]}, "no argument 'status'. Did you mean 'state'?"),
     ("list_runs", {"state": ["gone"]}, "state.0: 'gone' is not one of"),
@@ -229,7 +254,7 @@ BAD = [
     ("list_runs", {"since": "lately"}, "`since`"),
     ("list_dags", {"limit": 101}, "maximum of 100"),
     ("list_dags", {"limit": True}, "not of type 'integer'"),
-    ("list_dags", {"offset": -1}, "minimum of 0"),
+    ("list_dags", {"offset": -1}, "offset: Input should be greater than or equal to 0"),
     ("list_dags", {"part": "/nothing"}, "has no part"),
     ("show_dag", {}, "'dag_id' is a required property"),
     ("show_dag", {"dag_id": ""}, "dag_id: "),
@@ -257,6 +282,10 @@ BAD = [
     ("update_trigger", {"trigger_id": "t", "settings": {"kind": "cron"}}, "is not one of"),
     ("set_runs_as", {"trigger_id": "t", "runs_as": "etl"}, "There is no trigger 't'"),
     ("add_grants", {"name": "etl", "grants": ["x"]}, "There is no principal 'etl'"),
+    ("add_grants", {"name": "etl", "grants": ["dataset:db://a:***@b"]}, "grants: *** stands"),
+    ("emit_dataset_event", {"uri": "postgres://etl:***@db/shop/orders"}, "uri: *** stands"),
+    ("trigger_run", {"dag_id": "load", "conf": {"password": "***"}}, "conf: *** stands"),
+    ("trigger_run", {"dag_id": "load", "conf": {"a": "***bold***"}}, "No scheduler"),
     ("add_principal", {"name": "key:admin"}, "principal"),
     ("pause_dag", {"dag_id": "load"}, "No scheduler is running, so this change was not made"),
     ("trigger_run", {"dag_id": "load"}, "No scheduler is running"),
