@@ -219,7 +219,9 @@ def _instances(conn: Connection, filters: Sequence[Filter]) -> AnySelect:
     parts = [stored.select_from(_RUNS_OF_DAGS.join(tasks, tasks.c.run == runs.c.id))]
     is_unfinished = runs.c.ended_at.is_(None)
     if states and not states & _OF_ENDED_RUNS:
-        parts[0] = parts[0].where(is_unfinished)
+        # As a plain condition of the join, it would have SQLite read every task.
+        unfinished = select(runs.c.id).where(is_unfinished, *of_run).correlate(None)
+        parts[0] = parts[0].where(tasks.c.run.in_(unfinished))
     if states is None or NO_STATE in states:
         used = select(_VERSION).select_from(_RUNS_OF_DAGS).where(*of_run, is_unfinished).distinct()
         versions = load_versions(conn, conn.scalars(used).all()).values()

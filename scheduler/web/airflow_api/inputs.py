@@ -50,7 +50,7 @@ def _unsupported(value: Any) -> Any:
 
 Instant = Annotated[AwareDatetime, AfterValidator(_in_range)]
 Seconds = Annotated[float, Field(allow_inf_nan=False)]
-Offset = Annotated[int, Field(ge=0, le=2**31)]
+Offset = Annotated[int, Field(ge=0, lt=2**31)]
 Limit = Annotated[int, Field(ge=0), AfterValidator(lambda limit: min(limit, MAX_PAGE))]
 Pattern = Annotated[Text, Field(max_length=MAX_ID_LENGTH)]
 Note = Annotated[Text, Field(max_length=1_000)]

@@ -48,6 +48,8 @@ def test_no_request_is_a_server_error(tmp_path, database_url, prefix):
                     case.method, sent["url"], headers=key.headers, **body
                 ).status_code
             except Exception as error:
+                if type(error).__name__ == "InvalidURL":  # too long for the client to send
+                    return
                 status = repr(error)[:300]
             if not (isinstance(status, int) and status < 500):
                 failures[case.operation.label] = status, sent["url"], str(body)[:300]
