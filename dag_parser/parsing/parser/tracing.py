@@ -5,13 +5,14 @@ import sys
 import sysconfig
 import threading
 import zoneinfo
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import wraps
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
 from typing import Any
 
 import dag_parser
+from dag_parser import intercepting
 from dag_parser.airflow_compat.search_path import extra_folders_for, package_folders
 from dag_parser.parsing.discovery.scanning import TOO_LARGE
 from dag_parser.parsing.fingerprints import blob_hash, fingerprint
@@ -167,7 +168,7 @@ class Tracer:
         elif event == "os.rename":
             self._record(None, args[1])
         elif event in ("os.listdir", "os.scandir"):
-            caller = sys._getframe(1).f_globals.get("__name__", "")
+            caller = next(_callers(sys._getframe(1)), "")
             if not caller.startswith(_PATH_SEARCHERS):
                 self._record("listing", args[0] or ".")
 
@@ -195,24 +196,28 @@ class Tracer:
             del self._own_work.busy
 
 
-def _is_scanning() -> bool:
-    frame: FrameType | None = sys._getframe(1)
-    while frame and not (module := str(frame.f_globals.get("__name__"))).startswith(_SCANNERS):
-        if "importlib" in module:
-            return False
+def _callers(frame: FrameType | None) -> Iterator[str]:
+    """Yield the modules that are running, innermost first, without the wrappers of a layer."""
+    while frame:
+        if (module := str(frame.f_globals.get("__name__"))) != intercepting.__name__:
+            yield module
         frame = frame.f_back
-    return frame is not None
+
+
+def _is_scanning() -> bool:
+    for module in _callers(sys._getframe(1)):
+        if module.startswith(_SCANNERS) or "importlib" in module:
+            return module.startswith(_SCANNERS)
+    return False
 
 
 def _may_be_configuration(path: str) -> bool:
     """Return whether a file may be configuration, judging by the modules that are reading it."""
-    frame: FrameType | None = sys._getframe(1)
     is_direct = True
-    while frame:
-        module = str(frame.f_globals.get("__name__"))
+    for module in _callers(sys._getframe(1)):
         if module.startswith(_NOT_FOR_CONFIGURATION):
             return False
         if module.startswith(_SOURCE_READERS):  # those further out have only imported the others
             return not (is_direct and path.endswith(".py"))
-        is_direct, frame = is_direct and module == __name__, frame.f_back
+        is_direct = is_direct and module == __name__
     return True

@@ -51,7 +51,7 @@ def test_which_imports_lead(tmp_path, source, libraries, unshared):
 
 LIBRARIES = {
     "base": "VALUE = os.environ.get('MODE'), os.getcwd(), sys.argv[1:]",
-    "more": "import random; rng = random.Random(); VALUE = 1",
+    "more": "from importlib import metadata; VALUE = [*metadata.distributions(name='none')]",
     "patching": "import json; json.JSONEncoder.item_separator = ';'; VALUE = 1",
     "threaded": "import threading, time\n"
     "threading.Thread(target=time.sleep, args=[99], daemon=True).start()\n"
