@@ -2,6 +2,7 @@
 file of the `airflow` package that is executed, and each address outside loopback, which it refuses.
 """
 
+import _io
 import os
 import sys
 
@@ -11,7 +12,8 @@ _LOCAL = None, "", "localhost", "127.0.0.1", "::1", os.uname().nodename
 
 
 def _write(line):
-    with open(_RECORD, "a") as record:
+    # Not by `open`: this would pass for a provider's own write, and keep it from being shared.
+    with _io.open(_RECORD, "a") as record:
         print(line, file=record)
 
 
