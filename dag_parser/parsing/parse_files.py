@@ -22,7 +22,7 @@ from dag_parser.parsing.pinning.config_files import Pinner, Pins
 from dag_parser.parsing.records import ParseRecord, Probe
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.spec.dialects import DialectName
-from dag_parser.spec.variables import KEY_VARIABLE, StoredName
+from dag_parser.spec.variables import PRIVATE_VARIABLES, StoredName
 
 _events = msgspec.json.Decoder(messages.AnyEvent)
 
@@ -174,7 +174,8 @@ def _run_parser(
     python: str | None,
 ) -> None:
     environment = interpreter.environment(python)
-    environment.pop(KEY_VARIABLE, None)
+    for name in PRIVATE_VARIABLES:
+        environment.pop(name, None)
     fds = (jobs.fileno(), outputs.fileno())
     with TemporaryFile() as stderr:
         with subprocess.Popen(

@@ -38,7 +38,6 @@ def deliver(delivery: Delivery) -> str | None:
 
     current.supervisor = delivery
     try:
-        _check_has_own_password(delivery)
         if delivery.kind == "email":
             send_email(
                 delivery.target or "",
@@ -55,14 +54,6 @@ def deliver(delivery: Delivery) -> str | None:
             :_LONGEST_ERROR
         ]
     return None
-
-
-def _check_has_own_password(delivery: Delivery) -> None:
-    if delivery.stored and delivery.stored.password_secret:
-        raise ValueError(
-            f"Connection {delivery.conn_id!r} takes its password from a secret, which only a "
-            "principal may read. Give alerts a connection that has a password of its own."
-        )
 
 
 def _post(delivery: Delivery) -> None:

@@ -8,7 +8,8 @@ from dag_parser.spec.limits import MAX_ID_LENGTH, MAX_VALUE_BYTES
 
 StoredKind = Literal["variable", "connection"]
 
-KEY_VARIABLE = "DAGBEAT_KEY"  # which users' code is never given
+KEY_VARIABLE = "DAGBEAT_KEY"
+PRIVATE_VARIABLES = KEY_VARIABLE, "DAGBEAT_ALERT_TO"  # which users' code is never given
 READ_EVENT = "dagbeat.read"  # an audit event, with the `StoredName` that users' code asks for
 
 _PREFIXES: dict[StoredKind, tuple[str, str]] = {

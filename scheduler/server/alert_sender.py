@@ -53,7 +53,7 @@ class AlertSender:
         while True:  # it takes the database's write lock only if there is something to write
             with installation.database.read() as conn:
                 problems = alerts.problems_fingerprint(conn)
-                has_new, stored = alerts.has_new(conn), alerts.outboxes(conn)
+                has_new, stored = alerts.has_new(conn), alerts.in_use(alerts.outboxes(conn))
             if not (stored and (has_new or problems != self._problems)):
                 break
             outboxes.collect(installation)

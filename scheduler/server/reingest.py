@@ -6,11 +6,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+from sqlalchemy.exc import SQLAlchemyError
 
 from dag_parser.spec.variables import StoredName
 from scheduler.actions.ingest.parse_folder import ParseOptions, Reparse
@@ -48,7 +49,9 @@ class Reingester:
         self._lock, self._values_lock = threading.Lock(), threading.Lock()
         self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
-        self._last_error = ""
+        self._last_error, self._has_reported = "", False
+        # Is told the error when two ingests in a row fail, and then not until one has succeeded.
+        self.on_failure: Callable[[str], None] = lambda error: None
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -124,11 +127,21 @@ class Reingester:
         if self._closed:
             return False
         if not output:
-            if (text := stderr.decode(errors="replace").strip()) != self._last_error:
-                self._last_error = text
-                log.error("Ingest failed, so the stored DAGs go on as they are. %s", text)
+            text = stderr.decode(errors="replace").strip()
+            self._failed(text or f"It ended with status {self._process.returncode}.")
             return False
         report = msgspec.json.decode(output, type=IngestReport)
         log_report(report, self._report)
-        self._report, self._last_error = report, ""
+        self._report, self._last_error, self._has_reported = report, "", False
         return True
+
+    def _failed(self, error: str) -> None:
+        if error != self._last_error:
+            log.error("Ingest failed, so the stored DAGs go on as they are. %s", error)
+        # A first failure may only mean that a deployment is replacing the folder.
+        if self._last_error and not self._has_reported:
+            with suppress(SQLAlchemyError):  # the next failure tries again
+                is_traceback = error.startswith("Traceback")
+                self.on_failure(error.rpartition("\n")[2] if is_traceback else error)
+                self._has_reported = True
+        self._last_error = error

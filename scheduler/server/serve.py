@@ -80,6 +80,7 @@ def serve(installation: Installation, options: ServeOptions) -> ExitReason:
                 watching = watching and not signals.count
                 folder, every = options.folder, options.reingest_every
                 reingester = Reingester(installation, folder, options.parsing, every, report)
+                reingester.on_failure = partial(_alert_to_failed_ingest, installation, options)
                 following = reingester if watching else None
                 ending = _lead(installation, options, lead, standby, port, logs, following)
                 if ending not in (ExitReason.DEPOSED, ExitReason.HANDED_OVER):
@@ -154,12 +155,20 @@ def _first_ingest(
             if not dags.names(conn):
                 raise
         log.error("%s Scheduling the DAGs that are stored.", error)
+        if not watching:  # or it is tried again, and reported then
+            _alert_to_failed_ingest(installation, options, str(error))
         return None
     log_report(report, None)
     with database.read() as conn:
         if paused := sorted({*dags.paused(conn)} - {*report.paused}):
             log.info("Paused until `dagbeat dags unpause DAG`: %s.", listed(paused))
     return report
+
+
+def _alert_to_failed_ingest(installation: Installation, options: ServeOptions, error: str) -> None:
+    if options.alerts.destinations:
+        source = options.parsing.source or options.folder.absolute().name
+        outboxes.report_failed_ingest(installation, source, error)
 
 
 def _check_writable(logs: Path) -> None:
@@ -201,7 +210,7 @@ def _stand_by(
                     migrate.check_not_newer(database, migrate.revision(conn))  # since it started
                     stored_settings.write(conn, StoredSetting.SERVING_HOST, HOST)
                     if not standby.signals.count:  # or it would undo a successor's settings
-                        outboxes.register(conn, alerts)
+                        outboxes.register(conn, alerts, installation.clock.now())
                 return installation.log_folder()
             if (incumbent := lead.incumbent) and not standby.signals.count:
                 yields = incumbent.role == "command" or lead.incumbent_drains

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, insert, select
 
 from scheduler.rules.alerts.outbox import Alert, Outbox
 from scheduler.store.db import tolerant_reads
@@ -19,12 +19,17 @@ _alerts, _outboxes = msgspec.json.Decoder(Alert), msgspec.json.Decoder(Outbox)
 
 def are_on(conn: Connection) -> bool:
     """Return whether alerts have any destination."""
-    return conn.scalar(select(alert_destinations.c.name).limit(1)) is not None
+    return bool(in_use(outboxes(conn)))
 
 
 def new_row(alert: Alert) -> dict[str, Any]:
     """Return the row of a new alert."""
     return {"body": msgspec.json.encode(alert).decode()}
+
+
+def add(conn: Connection, alert: Alert) -> None:
+    """Store a new alert."""
+    conn.execute(insert(alerts), new_row(alert))
 
 
 def has_new(conn: Connection) -> bool:
@@ -39,11 +44,6 @@ def take_new(conn: Connection) -> list[Alert]:
     return list(tolerant_reads.each(_alerts, (row.body for row in rows)))
 
 
-def forget_new(conn: Connection) -> None:
-    """Delete all of those alerts."""
-    conn.execute(delete(alerts))
-
-
 def problems_fingerprint(conn: Connection) -> int:
     """Return a number that, within one process, changes when the problems of files do."""
     return hash(tuple(conn.scalars(select(sources.c.problems).order_by(sources.c.name))))
@@ -53,6 +53,11 @@ def outboxes(conn: Connection) -> dict[str, Outbox]:
     """Return the outboxes by their destinations' names. A damaged one starts afresh."""
     rows = conn.execute(select(alert_destinations).order_by(alert_destinations.c.name))
     return {name: tolerant_reads.decoded(_outboxes, text) or Outbox() for name, text in rows}
+
+
+def in_use(stored: Mapping[str, Outbox]) -> dict[str, Outbox]:
+    """Return the outboxes of the destinations that `alert_to` names."""
+    return {name: outbox for name, outbox in stored.items() if not outbox.removed_at}
 
 
 def locked_outboxes(conn: Connection) -> dict[str, Outbox]:

@@ -9,14 +9,15 @@ import os
 import sys
 
 from dag_parser.runtime.log_files import output
-from dag_parser.spec.variables import KEY_VARIABLE
+from dag_parser.spec.variables import PRIVATE_VARIABLES
 
 
 def main() -> None:
     """Import and warm up the SDK, and then fork on request until the supervisor goes away."""
     gc.disable()  # until the imports are over, which leave little garbage
     output.replace_streams()
-    os.environ.pop(KEY_VARIABLE, None)
+    for name in PRIVATE_VARIABLES:
+        os.environ.pop(name, None)
 
     # Only now, since these import `logging` and take hold of the streams.
     from dag_parser.runtime.fork_server.channel import Channel

@@ -19,7 +19,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.results import Result
 from scheduler.rules.alerts import messages
 from scheduler.rules.alerts.destinations import Destination
-from scheduler.rules.alerts.outbox import MAX_DETAIL, Alert, Outbox, Summary, load_error_key
+from scheduler.rules.alerts.outbox import KEPT, MAX_DETAIL, Alert, Outbox, Summary, load_error_key
 from scheduler.rules.reasons import counted
 from scheduler.store import alerts
 from scheduler.store.db import stored_settings, tolerant_reads
@@ -51,7 +51,7 @@ class DestinationStatus(Result):
 
 
 def listing(installation: Installation) -> list[DestinationStatus]:
-    """List the destinations of the `serve` that led last."""
+    """List the destinations of the `serve` that led last, and earlier ones with unsent alerts."""
     with installation.database.read() as conn:
         return [
             {
@@ -59,42 +59,62 @@ def listing(installation: Installation) -> list[DestinationStatus]:
                 "unsent": outbox.unsent,
                 "messages_sent": outbox.sent,
                 "last_sent_at": outbox.sent_at,
-                "next_try_at": outbox.held_until if outbox.unsent else None,
-                "error": outbox.error,
+                "next_try_at": outbox.held_until
+                if outbox.unsent and not outbox.removed_at
+                else None,
+                "error": "alert_to no longer names it." if outbox.removed_at else outbox.error,
             }
             for name, outbox in alerts.outboxes(conn).items()
+            if not outbox.has_expired(installation.clock.now())
         ]
 
 
-def register(conn: Connection, settings: AlertSettings) -> None:
-    """Store a new leader's destinations. It must do so before its first pass, which reads them."""
+def register(conn: Connection, settings: AlertSettings, now: datetime) -> None:
+    """Store a new leader's destinations. It must do so before its first pass, which reads them.
+
+    One that is left out keeps its unsent alerts for a time, in case that was a mistake.
+    """
     stored = alerts.locked_outboxes(conn)
     wanted = {each.name: stored.get(each.name) or Outbox() for each in settings.destinations}
-    if gone := sorted(stored.keys() - wanted.keys()):
-        alerts.remove(conn, gone)
-    for name in gone:
-        lost = f" {counted(n, 'alert')} will not reach it." if (n := stored[name].unsent) else ""
-        log.warning("Alerts no longer go to %s, since alert_to does not name it.%s", name, lost)
-    if gone and not wanted:
-        alerts.forget_new(conn)
+    removed = {name: box for name, box in alerts.in_use(stored).items() if name not in wanted}
+    while removed and alerts.has_new(conn):
+        _add(wanted | removed, alerts.take_new(conn), now)
+    for name, outbox in removed.items():
+        outbox.removed_at = now
+        kept = f" It keeps {counted(outbox.unsent, 'unsent alert')} for {KEPT.days} days."
+        text = "Alerts no longer go to %s, since alert_to does not name it.%s"
+        log.warning(text, name, kept if outbox.unsent else "")
+    if removed and not wanted:
         stored_settings.write_json(conn, StoredSetting.ALERTED_FILES, [])
     for outbox in wanted.values():
         outbox.restart(settings.interval)
-    alerts.save(conn, wanted)
+    alerts.save(conn, wanted | removed)
+    if gone := [name for name, outbox in stored.items() if outbox.has_expired(now)]:
+        alerts.remove(conn, gone)
+
+
+def report_failed_ingest(installation: Installation, source: str, error: str) -> None:
+    """Add the alert that a whole folder could not be ingested."""
+    alert = Alert("ingest_failed", installation.clock.now(), error[:MAX_DETAIL], source=source)
+    with installation.database.write() as conn:
+        alerts.add(conn, alert)
 
 
 def collect(installation: Installation) -> None:
     """Put a page of the leader's new alerts, and any new load errors, into every outbox."""
     with installation.database.write() as conn:
-        if not (outboxes := alerts.locked_outboxes(conn)):
-            return
-        now = installation.clock.now()
-        new = Summary.of([*_new_load_errors(conn, now), *alerts.take_new(conn)])
-        if new.total:
-            new.examples = [_without_secrets(alert) for alert in new.examples]
-            for outbox in outboxes.values():
-                outbox.add(new, now)
-            alerts.save(conn, outboxes)
+        if outboxes := alerts.in_use(alerts.locked_outboxes(conn)):
+            now = installation.clock.now()
+            if new := [*_new_load_errors(conn, now), *alerts.take_new(conn)]:
+                _add(outboxes, new, now)
+                alerts.save(conn, outboxes)
+
+
+def _add(outboxes: dict[str, Outbox], new: list[Alert], now: datetime) -> None:
+    summary = Summary.of(new)
+    summary.examples = [_without_secrets(alert) for alert in summary.examples]
+    for outbox in outboxes.values():
+        outbox.add(summary, now)
 
 
 def _new_load_errors(conn: Connection, now: datetime) -> list[Alert]:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
+from msgspec import structs
 from sqlalchemy.exc import DBAPIError
 
 from dag_parser.airflow_compat import settings as airflow_settings
@@ -22,7 +23,8 @@ from scheduler.errors import UserError
 from scheduler.rules.alerts import messages
 from scheduler.rules.alerts.destinations import Destination
 from scheduler.rules.alerts.outbox import SEND_TIMEOUT, Alert, Summary
-from scheduler.store.access import connections
+from scheduler.rules.reasons import command
+from scheduler.store.access import connections, grants
 
 _TEST = "This is a test, from `dagbeat alerts test`. Nothing has failed."
 
@@ -81,8 +83,17 @@ def send(
 def _stored_connection(installation: Installation, to: Destination) -> ConnectionInfo | None:
     if not to.conn_id or StoredName("connection", to.conn_id).in_environment():
         return None
+    encryptor = installation.database.encryptor
     with installation.database.read() as conn:
-        return connections.get(conn, installation.database.encryptor, to.conn_id)
+        info = connections.get(conn, encryptor, to.conn_id)
+        if not (info and (name := info.password_secret)):
+            return info
+        # It takes no grant, since only administrators set connections, and they may use any secret.
+        if name not in grants.secret_names(conn):
+            remedy = command("secrets", "set", name)
+            raise UserError(f"Connection {to.conn_id!r} needs the secret {name!r}: {remedy}")
+        password = grants.secret(conn, encryptor, name)
+    return structs.replace(info, password=password, password_secret=None)
 
 
 def in_child(delivery: Delivery) -> str | None:

@@ -27,7 +27,7 @@ from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DialectName
 from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.task_requests import Supervisor, TaskRequest
-from dag_parser.spec.variables import KEY_VARIABLE
+from dag_parser.spec.variables import PRIVATE_VARIABLES
 from scheduler.errors import UserError
 
 _START_SECONDS = 30
@@ -41,7 +41,8 @@ def started(
     """Start the interpreter on the file, and end it when the block ends."""
     interpreter.check(python, _START_SECONDS)
     environment = interpreter.environment(python)
-    environment.pop(KEY_VARIABLE, None)
+    for name in PRIVATE_VARIABLES:
+        environment.pop(name, None)
     ours, theirs = socket.socketpair()
     with theirs:
         given = str(theirs.fileno()), str(folder), str(path), msgspec.json.encode(dialects).decode()

@@ -94,7 +94,7 @@ def measure(installation: Installation) -> Metrics:
             len({(e.source, e.problem.file) for e in catalog.file_problems(conn) if not e.dag_id}),
             pools[:MAX_POOLS],
             len(pools[MAX_POOLS:]),
-            alerts.outboxes(conn),
+            alerts.in_use(alerts.outboxes(conn)),
         )
 
 

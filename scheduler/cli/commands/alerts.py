@@ -39,7 +39,6 @@ def destinations(given: str | None) -> tuple["Destination", ...]:
     for name in os.environ:
         if name.startswith("DAGBEAT_ALERT") and name not in _VARIABLES:
             raise UserError(f"{name} is not a setting.{did_you_mean(name, _VARIABLES)}")
-    os.environ.pop("DAGBEAT_ALERT_TO", None)  # or tasks would inherit a secret URL
     return parse(given or "")
 
 

@@ -11,6 +11,7 @@ from scheduler.loop.state import Run, State, TaskInstance, TimeLimitTimer
 from scheduler.loop.tasks import attempts
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.datasets.partitioning import partitioning_of
+from scheduler.rules.reasons import command
 from scheduler.rules.runs.timeouts_and_slas import time_limits
 from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.rules.tasks.progress import RunProgress
@@ -177,6 +178,8 @@ def after_own_end(p: Pass, run: Run) -> None:
             p.triggers.set_paused(p, dag, True, p.now)
             reason = f"paused after {in_a_row} failed runs in a row"
             p.record_history(dag.dag_id, "scheduler", Outcome.REFUSED, reason)
+            remedy = command("dags", "unpause", dag.dag_id)
+            alerts.record(p, p.state, "paused", dag.dag_id, f"It was {reason}. To go on: {remedy}")
 
 
 def _last_due(p: Pass, dag_id: str, count: int) -> list[RunRow]:

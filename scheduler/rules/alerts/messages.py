@@ -14,7 +14,9 @@ _ROOM_FOR_NAMES = 20_000  # characters. Slack cuts a message at 40,000
 _NAMED_IN_SUBJECT = 3
 
 _WORDS: dict[AlertKind, tuple[str, str]] = {
+    "ingest_failed": ("ingest failed", "ingests failed"),
     "set_aside": ("part of a DAG was set aside", "parts of DAGs were set aside"),
+    "paused": ("DAG was paused", "DAGs were paused"),
     "load_error": ("file fails to load", "files fail to load"),
     "deadline_missed": ("deadline was missed", "deadlines were missed"),
     "run_failed": ("run failed", "runs failed"),

@@ -11,7 +11,9 @@ from msgspec import Struct, field
 
 from scheduler.rules.ingest.reconcile import FileProblem
 
-AlertKind = Literal["run_failed", "deadline_missed", "load_error", "set_aside", "test"]
+AlertKind = Literal[
+    "run_failed", "deadline_missed", "load_error", "ingest_failed", "paused", "set_aside", "test"
+]
 
 MAX_DETAIL = 2_000  # characters that are stored of an error
 MAX_EXAMPLES = 10  # of each kind, that a summary keeps in full
@@ -19,11 +21,12 @@ MAX_NAMES = 1_000  # of each kind, that a summary counts by name
 GATHER = timedelta(seconds=2)  # so that failures with one cause share the first message
 SEND_TIMEOUT = timedelta(seconds=60)
 CLAIM = SEND_TIMEOUT + timedelta(seconds=15)  # after this, a sender counts as having died
+KEPT = timedelta(days=7)  # the unsent alerts of a destination that `alert_to` no longer names
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(minutes=5)
 
 
 class Alert(Struct, frozen=True, omit_defaults=True):
-    """One thing that has gone wrong, with a DAG or else with a file."""
+    """One thing that has gone wrong, with a DAG, a file or a whole folder."""
 
     kind: AlertKind
     at: datetime
@@ -38,8 +41,8 @@ class Alert(Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
-        """The DAG or the file that it is about."""
-        return self.dag_id or self.file or ""
+        """The DAG, the file or the source that it is about."""
+        return self.dag_id or self.file or self.source or ""
 
 
 class Summary(Struct, omit_defaults=True):
@@ -103,6 +106,7 @@ class Outbox(Struct, omit_defaults=True):
     failed: int = 0  # tries
     failed_in_a_row: int = 0
     error: str | None = None  # of the last try
+    removed_at: datetime | None = None  # from `alert_to`, after which it gets no new alerts
 
     @property
     def unsent(self) -> int:
@@ -140,9 +144,14 @@ class Outbox(Struct, omit_defaults=True):
 
     def restart(self, interval: timedelta) -> None:
         """Adapt to a new `serve`, whose settings may mend a failure or shorten the interval."""
+        self.removed_at = None
         if self.held_since and self.held_until and not self.claim:
             longest = timedelta() if self.error else interval
             self.held_until = min(self.held_until, self.held_since + longest)
+
+    def has_expired(self, now: datetime) -> bool:
+        """Return whether its destination was removed, and nothing is to be kept for it."""
+        return bool(self.removed_at and (not self.unsent or now >= self.removed_at + KEPT))
 
     def _hold(self, now: datetime, length: timedelta) -> None:
         self.held_since, self.held_until = now, now + length

@@ -2,10 +2,13 @@
 
 import json
 import logging
+import shutil
+import subprocess
 import threading
 from datetime import timedelta
 from html import unescape
 
+import msgspec
 import pytest
 from sqlalchemy import event, update
 
@@ -17,11 +20,13 @@ from scheduler.actions.alerts import outboxes, sending
 from scheduler.actions.alerts.outboxes import AlertSettings
 from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest
+from scheduler.actions.operations import metrics
 from scheduler.rules import requests
 from scheduler.rules.alerts import destinations
-from scheduler.rules.alerts.outbox import CLAIM, GATHER
+from scheduler.rules.alerts.outbox import CLAIM, GATHER, KEPT
 from scheduler.server.alert_sender import AlertSender
-from scheduler.store.access import connections
+from scheduler.server.reingest import Reingester
+from scheduler.store.access import connections, grants
 from scheduler.store.db import schema
 from tests.support.commands import Dagbeat, until
 from tests.support.rig import Rig
@@ -64,7 +69,7 @@ def serve(rig, alert_to):
     """Do as a `serve` with this setting does on taking the lead."""
     settings = AlertSettings(destinations.parse(alert_to), INTERVAL)
     with rig.database.write() as conn:
-        outboxes.register(conn, settings)
+        outboxes.register(conn, settings, rig.clock.now())
     rig.restart()
     rig.step()
     return AlertSender(rig.installation, settings, BASE)
@@ -201,6 +206,8 @@ def test_what_alerts_and_what_does_not(rig, http):
         with DAG("due", deadlines=[SucceededBy("01:00")]): op()
         with DAG("slow", dagrun_timeout=timedelta(minutes=30)): op(sla=timedelta(minutes=1))
         with DAG("damaged"): op()
+        with DAG("unreadable"): op()
+        with DAG("tired", max_consecutive_failed_dag_runs=1): op()
     """)
     sender = serve(rig, f"{http.url}/json")
     fail(rig)
@@ -212,8 +219,11 @@ def test_what_alerts_and_what_does_not(rig, http):
     rig.trigger("slow")
     rig.step(timedelta(minutes=2))
     rig.step(timedelta(hours=1))
+    fail(rig, "tired")
+    rig.trigger("unreadable")
     with rig.database.write() as conn:
         conn.execute(update(schema.dags).filter_by(dag_id="damaged").values(head="{"))
+        conn.exec_driver_sql("UPDATE runs SET run_type = 'odd' WHERE dag_id = 'unreadable'")
     for _ in range(2):
         rig.restart()
         rig.step()
@@ -221,7 +231,8 @@ def test_what_alerts_and_what_does_not(rig, http):
     [body] = bodies(http)
     assert body["names"] == {
         "deadline_missed": {"due": 1, "slow": 1},
-        "run_failed": {"slow": 1},
+        "run_failed": {"slow": 1, "tired": 1, "unreadable": 1},
+        "paused": {"tired": 1},
         "set_aside": {"damaged": 1},
     }
     assert "The run timed out" in body["text"]
@@ -242,19 +253,42 @@ def test_a_successful_run_costs_no_further_statement(rig, http):
     assert off and len(on) == len(off) and not any("alert" in each for each in on)
 
 
-@sqlite_only
-def test_turning_alerts_off_says_what_is_dropped_and_on_again_replays_nothing(rig, http, caplog):
+def test_a_serve_without_the_setting_records_nothing_and_keeps_what_is_unsent(rig, http, caplog):
     rig.define('with DAG("d"): op()')
-    sender = serve(rig, http.url)
+    sender = serve(rig, f"{http.url}/json {http.url}/former")
     fail(rig)
     sender.step()
     fail(rig)
     with caplog.at_level(logging.WARNING):
         serve(rig, "")
-    assert "will not reach it" in caplog.text
+    assert "keeps 2 unsent alerts" in caplog.text
     fail(rig)
-    send(rig, serve(rig, http.url), INTERVAL)
-    assert not http.requests
+    assert not rig.table("alerts") and not metrics.measure(rig.installation).outboxes
+    sender = serve(rig, f"{http.url}/json")
+    fail(rig)
+    send(rig, sender)
+    assert [body["counts"] for body in bodies(http)] == [{"run_failed": 3}]
+    assert sorted(each["unsent"] for each in outboxes.listing(rig.installation)) == [0, 2]
+    rig.jump(KEPT)
+    serve(rig, "")
+    assert len(http.requests) == 1 and not outboxes.listing(rig.installation)
+
+
+@sqlite_only
+def test_an_ingest_that_keeps_failing_is_reported_once_each_time(rig, monkeypatch):
+    outputs = iter([0, 1, 0, 0, 0, 1, 0, 0])
+    rig.define('DAG("d")')
+    report = msgspec.json.encode(ingest(rig.database, rig.clock, rig.folder)).decode()
+
+    def start(command, **options):
+        return popen(["echo", report] if next(outputs) else ["false"], **options)
+
+    popen, told = subprocess.Popen, []
+    monkeypatch.setattr(subprocess, "Popen", start)
+    reingester = Reingester(rig.installation, rig.folder, ParseOptions(), 600, None)
+    reingester.on_failure = told.append
+    counts = [(reingester._ingest("changed"), len(told))[1] for _ in range(8)]
+    assert (counts, told[0]) == ([0, 0, 0, 1, 1, 1, 1, 2], "It ended with status 1.")
 
 
 @sqlite_only
@@ -266,11 +300,15 @@ def test_why_a_destination_did_not_take_the_test_message(rig, http):
         f"{http.url}/moved": "answered 302.",
         f"slack:{http.url}{HOOK}": "answered 404 (no_service).",
         "ops@example.com": "There is no connection 'smtp_default'",
-        "slack:granted": "takes its password from a secret",
+        "slack:granted": "dagbeat secrets set hook",
     }.items():
         [result] = sending.send_test(rig.installation, destinations.parse(entry), None)
         assert error in result["error"] and not result["sent"]
-    assert sending.send_test(rig.installation, destinations.parse("url:pager"), None)[0]["sent"]
+    with rig.database.write() as conn:
+        grants.put_secret(conn, rig.database.encryptor, "hook", f"{http.url}/secret")
+    for entry in "url:pager", "slack:granted":
+        assert sending.send_test(rig.installation, destinations.parse(entry), None)[0]["sent"]
+    assert len(bodies(http, "/secret")) == 1
     assert [r.headers["X-Key"] for r in http.requests if r.path == "/json"] == ["k3y-k3y"]
 
 
@@ -295,3 +333,6 @@ def test_serve_sends_from_real_processes_and_refuses_a_misspelt_setting(tmp_path
         assert [each["unsent"] for each in dagbeat.json("alerts", "list")] == [0, 1]
         assert [each["sent"] for each in dagbeat.json("alerts", "test", status=1)] == [True, False]
         assert smtp.letters[1].message["Subject"] == "[dagbeat] 1 test alert"
+        shutil.rmtree(tmp_path / "dags")
+        dagbeat.run("serve", "--until-idle")
+        assert smtp.letters[2].message["Subject"] == "[dagbeat] 1 ingest failed: dags"

@@ -135,7 +135,8 @@ def busy(rig):
         + """\nwith DAG("é"): [op(f"t{n}", pool='a "b" \\\\c', pool_slots=2) for n in range(3)]"""
     )
     with rig.database.write() as conn:
-        outboxes.register(conn, outboxes.AlertSettings(destinations.parse("ops@example.com")))
+        settings = outboxes.AlertSettings(destinations.parse("ops@example.com"))
+        outboxes.register(conn, settings, rig.clock.now())
     rig.restart()
     rig.finish("2026-01-01 01:00")
     rig.trigger("é")
