@@ -127,7 +127,7 @@ class Reingester:
         if self._closed:
             return False
         if not output:
-            text = stderr.decode(errors="replace").strip()
+            text = stderr.decode(errors="replace").strip().removeprefix("Error: ")
             self._failed(text or f"It ended with status {self._process.returncode}.")
             return False
         report = msgspec.json.decode(output, type=IngestReport)

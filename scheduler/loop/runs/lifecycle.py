@@ -11,7 +11,7 @@ from scheduler.loop.state import Run, State, TaskInstance, TimeLimitTimer
 from scheduler.loop.tasks import attempts
 from scheduler.loop.transaction import Transaction
 from scheduler.rules.datasets.partitioning import partitioning_of
-from scheduler.rules.reasons import command
+from scheduler.rules.reasons import command, counted
 from scheduler.rules.runs.timeouts_and_slas import time_limits
 from scheduler.rules.states import Outcome, RunState, TaskState
 from scheduler.rules.tasks.progress import RunProgress
@@ -176,7 +176,7 @@ def after_own_end(p: Pass, run: Run) -> None:
         last = _last_due(p, dag.dag_id, in_a_row)
         if [row.state for row in last] == [RunState.FAILED] * in_a_row:
             p.triggers.set_paused(p, dag, True, p.now)
-            reason = f"paused after {in_a_row} failed runs in a row"
+            reason = f"paused after {counted(in_a_row, 'failed run')} in a row"
             p.record_history(dag.dag_id, "scheduler", Outcome.REFUSED, reason)
             remedy = command("dags", "unpause", dag.dag_id)
             alerts.record(p, p.state, "paused", dag.dag_id, f"It was {reason}. To go on: {remedy}")
