@@ -128,7 +128,8 @@ class Engine:
 
     def _try_pass(self, conn: Connection, late: LateFence | None, faults: Faults) -> None:
         kept, self.memory = None if self._executor.must_adopt else self.memory, None
-        if kept is None or self._inbox_has_more or faults.needs_care:
+        is_routine = kept is not None and not (self._inbox_has_more or faults.needs_care)
+        if not (is_routine and late and late.is_connected):
             late = None
         with (
             self.slots.restored_on_failure(),

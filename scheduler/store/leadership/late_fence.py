@@ -60,6 +60,11 @@ class LateFence:
                 conn.exec_driver_sql(statement, (_LOCK_CLASS, lease.epoch))
         event.listen(conn, "before_cursor_execute", self._before_statement)
 
+    @property
+    def is_connected(self) -> bool:
+        """Whether the session that holds its lock is still open. If not, it cannot be used."""
+        return not self._driver.closed
+
     @contextmanager
     def put_off(self, last_rename: int) -> Iterator[None]:
         """Wrap a pass that has executed nothing yet, and that ends with `finish`.
@@ -72,7 +77,7 @@ class LateFence:
             yield
         finally:
             self._is_due = False
-            if self._driver.autocommit and not self._driver.closed:
+            if self._driver.autocommit and self.is_connected:
                 self._driver.autocommit = False
 
     def finish(self, changes: WriteBuffer) -> bool:

@@ -110,6 +110,13 @@ def test_a_request_that_woke_nobody_is_answered_by_the_next_pass(rig, late):
         assert inbox.answer_to(conn, number) is not None
 
 
+def test_on_a_new_session_a_pass_checks_the_lead_first(rig, late):
+    succeed(rig)
+    rig.conn.invalidate()
+    rig.engine.run_pass(rig.conn, late)
+    assert states(rig) == {"a": "success", "b": "running"}
+
+
 def test_a_write_that_waits_on_a_lost_connection_never_commits(rig, late):
     before = states(rig)
     succeed(rig)
