@@ -17,6 +17,7 @@ from dag_parser.airflow_compat.search_path import extra_folders_for, package_fol
 from dag_parser.parsing.discovery.scanning import TOO_LARGE
 from dag_parser.parsing.fingerprints import blob_hash, fingerprint
 from dag_parser.parsing.parser.messages import Event, Loaded, ParseOptions, Probed, Read, Wrote
+from dag_parser.parsing.pinning.live_files import CREDENTIAL_READERS
 from dag_parser.parsing.records import Probe, ProbeKind
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.spec.errors import DefinitionError
@@ -33,8 +34,7 @@ _SCANNERS = ("dag_parser.airflow_compat.import_scanner", "dag_parser.airflow_com
 _NOT_FOR_CONFIGURATION = (
     *_SCANNERS,
     *("dag_parser.airflow_compat.shims.secrets", "dag_parser.airflow_compat.settings"),
-    *("dotenv", "decouple", "netrc", "google.auth", "google.oauth2", "botocore", "paramiko"),
-    "kubernetes.config",
+    *CREDENTIAL_READERS,
 )
 
 

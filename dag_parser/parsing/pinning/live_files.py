@@ -7,6 +7,11 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dag_parser.project_paths import TEMPLATE_SUFFIXES, is_in_source
 
 LIVE_FILE = ".dagbeatlive"  # lists further files that are never copied, as .gitignore would
+# What these libraries read is a credential by any name, and is never pinned.
+CREDENTIAL_READERS = (
+    *("dotenv", "decouple", "netrc", "google.auth", "google.oauth2", "botocore", "paramiko"),
+    "kubernetes.config",
+)
 # People write these, whereas a JSON, CSV or text file may as well be a day's data.
 SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".sql")
 CONFIG_SUFFIXES = (*SETTINGS_SUFFIXES, *TEMPLATE_SUFFIXES, ".json")

@@ -4,7 +4,7 @@ Each of those files would have begun with the same imports, in the same environm
 what it would have seen anyway, unless a library does one of the things that are looked for here.
 """
 
-import dis
+import ast
 import os
 import posix
 import random
@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import import_module, machinery
-from itertools import pairwise
+from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
@@ -24,6 +24,7 @@ from dag_parser import airflow_compat
 from dag_parser.airflow_compat import installed, settings
 from dag_parser.intercepting import AfterImport, Interceptor, Replacement
 from dag_parser.parsing import fingerprints
+from dag_parser.parsing.pinning.live_files import CREDENTIAL_READERS
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.runtime.fork_safety import import_monitor as monitor
 from dag_parser.runtime.fork_safety import layer
@@ -37,10 +38,10 @@ _NETWORK = {"socket.connect", "socket.connect_ex", "socket.sendto"}
 # Besides the monitor's, the functions that a task's snapshot replaces.
 _REPLACED_LATER = {"io": ("open_code",), "os": ("chdir",)}
 _CLOCK_READS = frozenset(("now", "today", "utcnow"))
-# These look in the project for packages or for Airflow's settings, of which a run has no copy.
+# These look in the project for packages, settings or credentials, of which a run has no copy.
 _SEARCHERS = (
     *("importlib.metadata", "importlib_metadata", "pkg_resources"),
-    *(installed.__name__, settings.__name__),
+    *(installed.__name__, settings.__name__, *CREDENTIAL_READERS),
 )
 # The search for a temporary folder, and ingest's own record of what is used.
 _NO_INPUT = ("_get_default_tempdir", fingerprints.__name__)
@@ -154,7 +155,8 @@ class _Watch:
         if not monitor.is_library(loader.path):
             self._refuse(f"it imports {loader.path}, which is not in site-packages")
         code: CodeType | None = original(loader, name)
-        if code and is_installed(loader.path) and _reads_clock(code):
+        may_read = code and is_installed(loader.path) and _names_clock(code)
+        if may_read and _reads_clock(ast.parse(loader.get_data(loader.path))):
             self._refuse(f"{name} reads the clock as it loads")
         return code
 
@@ -284,21 +286,30 @@ def _standard_modules() -> Iterator[tuple[str, object]]:
 
 def _callers(frame: FrameType | None) -> Iterator[str]:
     """Yield the functions and modules that are running, out to the module that is loading."""
-    while frame and frame.f_code.co_name != "<module>":
+    while frame:
         yield frame.f_code.co_name
         yield str(frame.f_globals.get("__name__"))
-        frame = frame.f_back
+        frame = None if frame.f_code.co_name == "<module>" else frame.f_back
 
 
 def _is_folder(path: str) -> bool:
     return posix.access(f"{path}/.", os.F_OK)
 
 
-def _reads_clock(code: CodeType) -> bool:
-    """Return whether a module's own statements call something like `datetime.now()`."""
-    return not _CLOCK_READS.isdisjoint(code.co_names) and any(
-        this.opname in ("LOAD_ATTR", "LOAD_METHOD")
-        and this.argval in _CLOCK_READS
-        and not following.opname.startswith(("STORE", "BUILD"))
-        for this, following in pairwise(dis.get_instructions(code))
-    )
+def _names_clock(code: CodeType) -> bool:
+    """Return whether a module or its classes name such a call, which is quick to tell."""
+    inner = (each for each in code.co_consts if type(each) is CodeType)
+    classes = (each for each in inner if not each.co_flags & CO_OPTIMIZED)
+    return not _CLOCK_READS.isdisjoint(code.co_names) or any(map(_names_clock, classes))
+
+
+def _reads_clock(node: ast.AST) -> bool:
+    """Return whether importing this code calls something like `datetime.now()`."""
+    match node:
+        case ast.Call(ast.Attribute(attr=name)) if name in _CLOCK_READS:
+            return True
+        case ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args) | ast.Lambda(args):
+            return _reads_clock(args)
+        case ast.If(ast.Compare(ast.Name("__name__"))):
+            return False
+    return any(map(_reads_clock, ast.iter_child_nodes(node)))

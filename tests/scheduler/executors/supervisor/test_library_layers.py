@@ -89,7 +89,8 @@ def test_a_library_that_a_fork_would_not_repeat_is_left_out(
 ):
     monkeypatch.setenv("OUTSIDE", str(tmp_path_factory.mktemp("outside") / "file"))
     monkeypatch.setenv("INSIDE", str(tmp_path / "settings.yaml"))
-    install(fine="", **{f"lib{n}": source for n, source in enumerate(UNSHAREABLE.values())})
+    fine = "from datetime import datetime\nnow, text = datetime.now, datetime.now.__doc__"
+    install(fine=fine, **{f"lib{n}": source for n, source in enumerate(UNSHAREABLE.values())})
     driver, shared = make_driver(), set()
     for n, reason in enumerate(UNSHAREABLE):
         code = code_of(driver, f"fine lib{n}", f"[fine.PID, lib{n}.PID == os.getpid()]", COLD)
