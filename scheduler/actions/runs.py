@@ -45,7 +45,7 @@ from scheduler.rules.requests import Cancel, Clear, Edit, Mark, StartRun
 from scheduler.rules.runs.gate import RESERVED_PREFIXES
 from scheduler.rules.runs.params import check_in_command
 from scheduler.rules.states import Outcome, RunState, RunType, TaskState
-from scheduler.rules.tasks.clear_and_mark import to_clear
+from scheduler.rules.tasks.clear_and_mark import code_after, to_clear
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.progress import RunProgress
 from scheduler.store import triggers
@@ -375,10 +375,9 @@ def request_for(
 
 def version_after(dag: StoredDag, run: RunRow, request: Edit) -> int:
     """Return the id of the version that a run has after an edit."""
-    if not isinstance(request, Clear):
-        return run.version_id or dag.version_id
-    own = (run.first_version_id or run.version_id) if request.same_code else None
-    return own or dag.version_id
+    return code_after(
+        request, current=dag.version_id, own=run.version_id, first=run.first_version_id
+    )
 
 
 def edit(

@@ -155,12 +155,10 @@ def answer_approval(p: Pass, request: AnswerApproval) -> None:
 
 def _pin_after(p: Pass, run: Run, request: Edit) -> Pin:
     """Return the code that the run has after an edit."""
-    row = run.row
-    if isinstance(request, Clear) and not request.same_code:
-        return p.state.current_pin(p.state.dag_of(row))
-    if isinstance(request, Clear) and row.first_version_id and row.first_snapshot:
-        return row.first_version_id, row.first_snapshot
-    return p.state.pin_of(row)
+    row, current = run.row, p.state.current_pin(p.state.dag_of(run.row))
+    version, snapshot = row.first_version_id, row.first_snapshot
+    first = (version, snapshot) if version and snapshot else None
+    return clear_and_mark.code_after(request, current=current, own=p.state.pin_of(row), first=first)
 
 
 def _load_as_previewed(p: Pass, request: Edit) -> Run:

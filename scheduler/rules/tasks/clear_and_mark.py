@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
 from dag_parser.spec.errors import Argument
 from scheduler.errors import UserError
 from scheduler.rules.reachability import reachable
-from scheduler.rules.requests import Cancel, Clear, Mark
+from scheduler.rules.requests import Cancel, Clear, Edit, Mark
 from scheduler.rules.states import TASK_FAILED, TASK_FINISHED, RunState, TaskState
 from scheduler.rules.tasks import teardowns
 from scheduler.rules.tasks.graph import Graph
 from scheduler.rules.tasks.nested_mapping import first_level_over
 from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Scope, Task
+
+T = TypeVar("T")
 
 
 class EditedRun(Protocol):
@@ -294,3 +296,10 @@ def _clearing(progress: RunProgress, scopes: set[Scope], sources: set[Scope]) ->
                 instances[task], to_expand[task] = None, min(level, to_expand.get(task, level))
     kept = [task for task in instances if task.task_id not in whole]
     return Clearing(sorted(whole), kept, {t: to_expand[t] for t in kept if t in to_expand})
+
+
+def code_after(request: Edit, *, current: T, own: T | None, first: T | None) -> T:
+    """Choose a run's code after an edit: its DAG's current code, its own, or what it began on."""
+    if not isinstance(request, Clear):
+        return own or current
+    return (first or own or current) if request.same_code else current

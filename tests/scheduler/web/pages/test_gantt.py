@@ -12,8 +12,8 @@ from scheduler.rules.tasks import phases
 from scheduler.rules.tasks.progress import Task
 from scheduler.store.tasks.task_instances import AttemptRow
 from scheduler.web.pages.gantt import bars, critical_path
+from scheduler.web.pages.views.runs.gantt_lanes import load_lanes
 from scheduler.web.pages.views.runs.run import version_and_statuses
-from scheduler.web.pages.views.runs.timeline import load_lanes
 from scheduler.web.pages.views.tasks.task_status import TaskStatus
 from tests.support.rig import at
 

@@ -23,7 +23,7 @@ from scheduler.web.pages.views.dags import people
 from scheduler.web.pages.views.dags.dag import REASONS
 from scheduler.web.pages.views.dags.graph import ChoiceDep, graph_context, outline_of
 from scheduler.web.pages.views.paging import Page, page_of, query_page
-from scheduler.web.pages.views.runs.timeline import load_lanes
+from scheduler.web.pages.views.runs.gantt_lanes import load_lanes
 from scheduler.web.pages.views.tasks.task_status import TaskStatus, load_statuses, task_page
 from scheduler.web.pages.views.visit import Context, Dag, Run, Visit, VisitDep
 
