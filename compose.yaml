@@ -13,6 +13,8 @@ x-dagbeat: &dagbeat
     DAGBEAT_EXECUTOR: ${DAGBEAT_EXECUTOR:-local}
     DAGBEAT_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     DAGBEAT_BASE_URL: ${DAGBEAT_BASE_URL:-http://127.0.0.1:8787}
+    # The name by which other containers call the API, as a worker's tasks or Prometheus may.
+    DAGBEAT_ALLOWED_HOSTS: serve
 
 services:
   postgres:

@@ -11,6 +11,7 @@ import warnings
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
@@ -41,7 +42,11 @@ def env_file(folder, *, celery):
     blocks = [b for b in re.findall(r"```console\n(.*?)```", GUIDE, re.DOTALL) if ">> .env" in b]
     for block in blocks[: 1 + celery]:
         lines = (line for line in block.splitlines() if not line.startswith("docker "))
-        subprocess.run(["sh", "-ec", "\n".join(lines)], cwd=folder, check=True)
+        subprocess.run(
+            ["sh", "-ec", "\n".join([*lines, "touch later"])], cwd=folder, check=True, umask=0o022
+        )
+    # The image's user must be able to read the DAG files that are made in that shell afterwards.
+    assert [(folder / name).stat().st_mode & 0o777 for name in (".env", "later")] == [0o600, 0o644]
     return folder / ".env"
 
 
@@ -183,6 +188,11 @@ def test_the_services_run_a_task_and_drain(executor, cluster, tmp_path):
         until(lambda: services.is_healthy("serve"), services.logs)
         if executor == "celery":
             running.insert(0, services.start("worker"))
+        url = services.here("http://127.0.0.1:8787")
+        assert services.dagbeat("web", "--link").startswith(url)
+        for host, status in {"serve:8787": 200, "localhost:8787": 200, "other": 400}.items():
+            answer = httpx.get(f"{url}/healthz", headers={"Host": host}, trust_env=False)
+            assert answer.status_code == status, host
         services.dagbeat("variables", "set", "word", "hello")
         services.dagbeat("dags", "trigger", "d")
         started = services.folder / "started"
