@@ -189,10 +189,11 @@ def require_filter(installation: Installation, dag_id: str | None) -> str | None
 
 
 def require_live(dag: StoredDag) -> None:
-    """Refuse a DAG that has left its folder."""
+    """Refuse a DAG that is retired."""
     if dag.retired_at:
         raise UserError(
-            f"DAG {dag.head.dag_id!r} is no longer in its folder. Restore {dag.file} and ingest."
+            f"DAG {dag.head.dag_id!r} is no longer in its folder, or its deploy has been undone. "
+            f"Restore or mend {dag.file}, and ingest."
         )
 
 

@@ -14,6 +14,7 @@ from scheduler.rules.schedules.descriptions import local_time
 from scheduler.rules.triggers.overlap import outside_dates
 from scheduler.store import explain, rewind, triggers
 from scheduler.store.access import grants
+from scheduler.store.ingest import versions
 from scheduler.store.runs import dag_runs
 from scheduler.store.runs.dag_runs import RunRow
 
@@ -62,11 +63,16 @@ def of_set_aside(s: StoredState, dag_id: str) -> Iterator[Reason]:
 
 
 def of_file(s: StoredState, dag: Dag) -> Iterator[Reason]:
-    """Yield a reason if the DAG has left its folder, or its file fails to load."""
+    """Yield a reason if the DAG is retired, or its file fails to load."""
     name, stored = dag.dag_id, dag.stored
     if stored.retired_at:
         code, since = Code.RETIRED, s.when(name, stored.retired_at)
         message = f"{name} left its folder at {since}. Restore it in {stored.file}."
+        if versions.is_kept_retired(s.conn, name):
+            message = (
+                f"{name} was retired at {since}, when the deploy that added it was undone. "
+                f"It returns once {stored.file} has changed."
+            )
     elif stored.load_error:
         code, error = Code.LOAD_ERROR, as_sentence(stored.load_error)
         message = f"The file of {name} fails to load, so its last good version stands: {error}"

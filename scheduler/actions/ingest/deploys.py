@@ -221,6 +221,8 @@ def _undo(
     now, stored = installation.clock.now(), _read(conn, deploy.source, before)
     _refuse_if_gone(conn, deploy, before, stored.dags, stored.versions)
     reversal = _reversal(deploy.source, before, stored, versions.rolled_back(conn))
+    if not (before.dags or any(before.files.values()) or reversal.files):
+        raise UserError(f"Deploy {_title(deploy)} only added files, which an undo leaves in place.")
     if not (reversal.holds or reversal.files):
         raise Conflict(f"All that deploy {_title(deploy)} changed has been rolled back already.")
     if cycle := rollback.closed_cycle(

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -61,6 +61,7 @@ class IngestReport(Struct, frozen=True):
     rolled_back: list[str]  # those that stay at an earlier version than their files define
     rollbacks_ended: list[str]
     held_files: list[str]  # the templates and modules that stay as an undo has restored them
+    released_files: list[str]  # those that are no longer held, though they have not changed
     parsed: int
     stored: bool
     # Absolute paths that matter to the DAG files, beyond the code that lies in the folder.
@@ -87,6 +88,7 @@ def dry_run(database: Database | None, folder: Path, options: ParseOptions = DEF
     """Do an ingest up to the point of writing. With no database, it counts as the first one."""
     folder, source = _locate(folder, options)
     held: dict[str, HeldFile] = {}
+    released: list[str] = []
     if database is None:
         parsed = parsing.parse_folder(folder, parsing.StoredSource(), ValueSource(), options)
         files = parsed.records, parsed.scan.errors
@@ -99,12 +101,12 @@ def dry_run(database: Database | None, folder: Path, options: ParseOptions = DEF
         parsed = parsing.parse_folder(folder, stored, StoredValues(database), options)
         with database.read() as conn:
             changes = _reconcile(conn, source, parsed, options.force)
-            held = _still_held(conn, source, parsed, changes)
+            held, released = _still_held(conn, source, parsed, changes)
     if not options.force:
         _refuse_if_empty(parsed, changes)
     defined = defining_files(parsed.records)
     live = {dag_id: defined[dag_id] for dag_id in changes.live if dag_id in defined}
-    report = _report(parsed, changes, held, stored=False)
+    report = _report(parsed, changes, held, released, stored=False)
     return DryRun(
         report, source, parsed.scan, changes, live, parsed.records, _manifest(parsed, held)
     )
@@ -153,8 +155,8 @@ def ingest(
             errors, warnings = changes.errors, changes.warnings
             if atomic and (errors or (strict and (warnings or parsed.scan.warnings))):
                 undone = CatalogChanges(changes.live, errors=errors, warnings=warnings)
-                return _report(parsed, undone, {}, stored=False)
-            now, held = clock.now(), _still_held(conn, source, parsed, changes)
+                return _report(parsed, undone, (), (), stored=False)
+            now, (held, released) = clock.now(), _still_held(conn, source, parsed, changes)
             manifest = _manifest(parsed, held)
             current = _save_code(conn, parsed, manifest, stored.snapshot)
             replaced = Replaced(
@@ -172,16 +174,17 @@ def ingest(
                 inbox.post(database, conn, Reload(changes.dag_ids), now)
             if differs or label or atomic:
                 deploys.add(conn, source, now, current, label, replaced, atomic=atomic)
-    return _report(parsed, changes, held, stored=True)
+    return _report(parsed, changes, held, released, stored=True)
 
 
 def _still_held(
     conn: Connection, source: str, parsed: ParsedFolder, changes: CatalogChanges
-) -> dict[str, HeldFile]:
-    """Return the files that stay undone. A DAG that is deployed again may need any of them."""
+) -> tuple[dict[str, HeldFile], list[str]]:
+    """Return the files that stay undone, and those released as a redeployed DAG may need them."""
+    held = undo.still_held(catalog.held_files(conn, source), parsed.manifest)
     if changes.rollbacks_ended or {*changes.released} & {*changes.returned}:
-        return {}
-    return undo.still_held(catalog.held_files(conn, source), parsed.manifest)
+        return {}, [*held]
+    return held, []
 
 
 def _manifest(parsed: ParsedFolder, held: Mapping[str, HeldFile]) -> dict[str, str]:
@@ -276,7 +279,12 @@ def _save_code(
 
 
 def _report(
-    parsed: ParsedFolder, changes: CatalogChanges, held: Mapping[str, HeldFile], *, stored: bool
+    parsed: ParsedFolder,
+    changes: CatalogChanges,
+    held: Iterable[str],
+    released: Iterable[str],
+    *,
+    stored: bool,
 ) -> IngestReport:
     renamed = {*changes.renamed.values()}
     return IngestReport(
@@ -293,6 +301,7 @@ def _report(
         rolled_back=changes.rolled_back,
         rollbacks_ended=changes.rollbacks_ended,
         held_files=sorted(path for path in held if not path.endswith("/")),
+        released_files=sorted(path for path in released if not path.endswith("/")),
         parsed=len(parsed.fresh),
         stored=stored,
         used_paths=parsing.used_paths(parsed),

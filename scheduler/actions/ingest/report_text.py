@@ -31,6 +31,9 @@ def summary(report: IngestReport) -> str:
         parts.append(f"Rolled back until their files change: {listed(report.rolled_back)}")
     if report.held_files:
         parts.append(f"Undone until they change: {listed(report.held_files)}")
+    if report.released_files:
+        released = listed(report.released_files)
+        parts.append(f"No longer undone, as a DAG that is deployed again may need them: {released}")
     if report.rollbacks_ended:
         ended = listed(report.rollbacks_ended)
         parts.append(f"A changed file, or one that it uses, ends the rollback of {ended}")
@@ -96,4 +99,5 @@ def log_report(report: IngestReport, before: IngestReport | None) -> None:
     if mended := sorted({problem.file for problem in (before.errors if before else ())} - failing):
         log.info("No longer failing: %s.", listed(mended))
     if before is None or report.added or report.changed or report.retired or report.renamed:
-        log.log(logging.WARNING if report.rollbacks_ended else logging.INFO, "%s", summary(report))
+        has_ended = report.rollbacks_ended or report.released_files
+        log.log(logging.WARNING if has_ended else logging.INFO, "%s", summary(report))

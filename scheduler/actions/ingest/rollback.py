@@ -4,6 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from itertools import pairwise
 from typing import Annotated, NamedTuple, TypedDict
 
 import msgspec
@@ -19,7 +20,8 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Loose, Masked, Result, from_attributes
 from scheduler.errors import UserError
 from scheduler.rules.ingest.reconcile import Definition
-from scheduler.rules.ingest.version_diff import VersionContent, differences
+from scheduler.rules.ingest.undo import Replaced
+from scheduler.rules.ingest.version_diff import VersionContent, differences, listed
 from scheduler.rules.requests import Reload
 from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.triggers import cycles
@@ -93,6 +95,11 @@ def listing(installation: Installation, dag: StoredDag) -> list[Version]:
         counts: defaultdict[int, dict[str, int]] = defaultdict(dict)
         for version_id, state, count in versions.run_counts(conn, dag.head.dag_id):
             counts[version_id][state] = count
+        changes = {
+            new.id: _changes(loaded[old.id], loaded[new.id]) for old, new in pairwise(entries)
+        }
+        unexplained = [e.id for e in entries[1:] if not (changes[e.id] or e.restores)]
+        changes |= _changed_templates(conn, dag, [loaded[id_] for id_ in unexplained])
     return [
         {
             "version": entry.id,
@@ -102,11 +109,32 @@ def listing(installation: Installation, dag: StoredDag) -> list[Version]:
             "current": entry is entries[-1],
             "restores": entry.restores,
             "schedule": loaded[entry.id].spec.head.schedule,
-            "changes": _changes(loaded[before.id], loaded[entry.id]),
+            "changes": changes.get(entry.id, []),
             "runs": counts[entry.id],
         }
-        for before, entry in zip([entries[0], *entries], entries, strict=False)
+        for entry in entries
     ]
+
+
+def _changed_templates(
+    conn: Connection, dag: StoredDag, wanted: list[dags.Version]
+) -> dict[int, list[Change]]:
+    """Name the files behind versions, from their deploys, since a version pins no template."""
+    if not wanted:
+        return {}
+    made = deploys.of(conn, dag.source)
+    own = {v.id: next((d.id for d in made if d.last_version >= v.id), 0) for v in wanted}
+    replaced = deploys.replaced_by(conn, own.values())
+    record = catalog.records_of(conn, dag.source, [dag.file]).get(dag.file)
+    used = used_files(record, wanted[-1].folder) if record else {}
+    found: dict[int, list[Change]] = {}
+    for version_id, deploy_id in own.items():
+        before = replaced.get(deploy_id, Replaced())
+        # If its own deploy has been pruned, this is a later one, which replaced a later version.
+        is_own = (before.dags.get(dag.head.dag_id) or version_id) < version_id
+        if is_own and (files := sorted(before.files.keys() & used)):
+            found[version_id] = [{"kind": "code", "detail": listed(files)}]
+    return found
 
 
 def _changes(old: dags.Version, new: dags.Version) -> list[Change]:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from dag_parser.parsing.fingerprints import fingerprint
 from dag_parser.parsing.records import Probe
 from scheduler.actions.installation import Installation
+from scheduler.rules.ingest.undo import with_files
 from scheduler.rules.reasons import command, short_list
 from scheduler.store.ingest import catalog, dags, versions
 from scheduler.store.ingest.dags import StoredDag
@@ -33,6 +34,8 @@ def warnings(installation: Installation, dag: StoredDag, verb: str = "clear") ->
 def known_at_ingest(conn: Connection, dag: StoredDag) -> list[str]:
     """Return the warnings that can be given without reading any file."""
     runs, said = f"Version {dag.version_number} runs", []
+    if versions.is_kept_retired(conn, dag.head.dag_id):
+        return [f"{runs}, though the deploy that added the DAG has been undone."]
     if dag.retired_at:
         said.append(f"{runs}, though {dag.file} no longer defines the DAG.")
     if dag.load_error:
@@ -48,8 +51,10 @@ def _edited(conn: Connection, dag: StoredDag, folder: str) -> list[str]:
     own = records.get(dag.file)
     if not (own and snapshot and os.path.isdir(folder)):  # the folder may be on another host
         return []
+    undone = {path: file.undone for path, file in catalog.held_files(conn, dag.source).items()}
+    ingested = with_files(dags.load_manifest(conn, snapshot), undone)
     # A snapshot also has an entry for each folder beside the DAG folder.
-    stored = {p: h for p, h in dags.load_manifest(conn, snapshot).items() if not p.endswith("/")}
+    stored = {p: h for p, h in ingested.items() if not p.endswith("/")}
     hashes = {p: h for p, h in stored.items() if not (p in records and records[p].dags)} | own.code
     probes = [*own.probes, *(Probe("content", f"{folder}/{p}", h) for p, h in hashes.items())]
     changed = (probe.path for probe in probes if fingerprint(probe.kind, probe.path) != probe.seen)

@@ -14,7 +14,7 @@ from scheduler.rules import requests
 from scheduler.rules.reasons import command
 from scheduler.store import backfills, triggers
 from scheduler.store.containment import cleanup, owners, set_aside
-from scheduler.store.ingest import former_ids
+from scheduler.store.ingest import former_ids, versions
 from scheduler.store.ingest.dags import StoredDag
 
 _DELETES = "This deletes stored data"
@@ -52,6 +52,11 @@ def delete_dag(installation: Installation, dag: StoredDag) -> None:
             f"Remove it from {dag.file} and ingest first."
         )
     with installation.database.read() as conn:
+        if versions.is_kept_retired(conn, dag_id):
+            raise UserError(
+                f"The deploy that added DAG {dag_id!r} is undone, but once the DAG is deleted the "
+                f"next ingest would add it again. Remove it from {dag.file} and ingest first."
+            )
         ids = [dag_id, *former_ids.of(conn, dag_id)]
     leader.ask(installation, requests.DeleteDag(dag_id))
     for id_ in ids:

@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection, func, select
 
 from dag_parser.spec.dag import DagSettings
+from scheduler.rules.ingest.undo import ADDED
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.schedules.tick_ranges import Range
 from scheduler.store.db import tolerant_reads
@@ -74,6 +75,12 @@ def rolled_back(conn: Connection) -> dict[str, str]:
     """Return the DAGs that are rolled back, each with the digest of what its file defines."""
     query = select(*dags.c["dag_id", "shunned_digest"]).where(dags.c.shunned_digest.is_not(None))
     return dict(conn.execute(query).all())
+
+
+def is_kept_retired(conn: Connection, dag_id: str) -> bool:
+    """Return whether a file defines the DAG, which is retired because its deploy was undone."""
+    digest = conn.scalar(select(dags.c.shunned_digest).filter_by(dag_id=dag_id))
+    return (digest or "").startswith(ADDED)
 
 
 def run_counts(conn: Connection, dag_id: str) -> Sequence[AnyRow]:

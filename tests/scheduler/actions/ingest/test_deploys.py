@@ -4,9 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from scheduler.actions.ingest import deploys, rollback
+from scheduler.actions.ingest import deploys, report_text, rollback, stale_code
 from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import ingest, is_deployed
+from scheduler.actions.operations.set_aside import delete_dag
+from scheduler.actions.why import explain
 from scheduler.errors import UserError
 from scheduler.store import pruning
 from scheduler.store.ingest import dags as stored_dags
@@ -83,6 +85,14 @@ def test_a_deploy_is_undone_whole_and_stays_undone_until_its_files_change(rig):
     assert (entry.subject, entry.detail) == ("dags", "#2 (two): e, gone, new, q.sql")
     refused(rig, "two", f"undone already.*'#{done['undo']}'")
 
+    # The files are still in the folder, so no advice may be to restore or to ingest them.
+    assert stale_code.warnings(rig.installation, rig.dag("d")) == []
+    (warning,) = stale_code.warnings(rig.installation, rig.dag("new"))
+    assert "has been undone" in warning
+    assert "the deploy that added it was undone" in str(explain(rig.installation, "new"))
+    with pytest.raises(UserError, match="would add it again"):
+        delete_dag(rig.installation, rig.dag("new"))
+
     # Neither a restart, nor an ingest of the same files, nor another edit brings it back.
     rig.restart()
     plan = planned(rig, {})
@@ -102,6 +112,7 @@ def test_a_deploy_is_undone_whole_and_stays_undone_until_its_files_change(rig):
     report = deploy(rig, {"e.py": dag("e", "@weekly"), "new.py": dag("new", "@yearly")})
     assert (report.added, report.changed, report.rolled_back) == (["new"], ["e"], ["gone"])
     assert template_of_a_new_run(rig) == b"2"  # which the mended DAGs may need
+    assert "may need them: q.sql" in report_text.summary(report)
     assert deploy(rig, {"gone.py": first["gone.py"]}).rolled_back == []
 
 
@@ -116,6 +127,8 @@ def test_deploys_are_undone_in_turn_unless_they_are_independent(rig, tmp_path):
     ingest(rig.database, rig.clock, other, ParseOptions(), label="two")
     refused(rig, "one", "first of the source 'dags'")
     refused(rig, "idle", "changed nothing")
+    deploy(rig, {"more.sql": "1"}, label="more")
+    refused(rig, "more", "only added files")
     refused(rig, "agian", "Did you mean 'again'")
     refused(rig, "3", "write '#3'")
     refused(rig, "two", "dags, other each have.*--source")
@@ -208,6 +221,11 @@ def test_a_change_of_code_alone_names_its_file(rig):
             by_dag = rollback.roll_back(rig.installation, rig.dag(), None, dry_run=True)
             (whole,) = undo(rig, name, dry_run=True)["dags"]
             assert by_dag["changes"] == whole["changes"] == [{"kind": "code", "detail": name}]
+    listed = rollback.listing(rig.installation, rig.dag())
+    assert [[c["detail"] for c in v["changes"]] for v in listed[:4]] == [
+        [],
+        *([n] for n in names[:3]),
+    ]
     deploy(rig, {"included.sql": "2"})
     done = rollback.roll_back(rig.installation, rig.dag(), names[-1], dry_run=True)
     assert done["changes"] == [{"kind": "code", "detail": "included.sql"}]
