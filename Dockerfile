@@ -21,13 +21,11 @@ RUN useradd --uid 10001 --user-group --create-home dagbeat \
     && install -d /srv/dags
 COPY --from=build /opt/dagbeat /opt/dagbeat
 
-# Tasks end with their container, so the next `serve` need not wait for them.
 ENV PATH=/opt/dagbeat/bin:$PATH \
     DAGBEAT_HOME=/var/lib/dagbeat \
     DAGBEAT_FOLDER=/srv/dags \
     DAGBEAT_HOST=0.0.0.0 \
-    DAGBEAT_PORT=8787 \
-    DAGBEAT_TASK_GRACE=0
+    DAGBEAT_PORT=8787
 USER 10001:10001
 WORKDIR /home/dagbeat
 EXPOSE 8787

@@ -15,6 +15,8 @@ x-dagbeat: &dagbeat
     DAGBEAT_BASE_URL: ${DAGBEAT_BASE_URL:-http://127.0.0.1:8787}
     # The name by which other containers call the API, as a worker's tasks or Prometheus may.
     DAGBEAT_ALLOWED_HOSTS: serve
+    # Compose ends the old `serve` and its tasks first, so the new one need not wait for them.
+    DAGBEAT_TASK_GRACE: "0"
 
 services:
   postgres:

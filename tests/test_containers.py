@@ -58,6 +58,8 @@ def test_compose_accepts_the_file_only_with_secrets_of_your_own(tmp_path):
     assert services.keys() == {"postgres", "serve", "redis", "worker"}
     assert Image().user != 0 and all(each.get("user") != "root" for each in services.values())
     assert all("user" in each for each in services.values() if "build" not in each)
+    # With no grace, a short stall of the old container in a rolling update would run tasks twice.
+    assert "DAGBEAT_TASK_GRACE" not in Image().environment
     published = [port["host_ip"] for each in services.values() for port in each.get("ports", ())]
     assert published == ["127.0.0.1"]
     assert {services[name]["stop_grace_period"] for name in ("serve", "worker")} == {"1h0m0s"}
