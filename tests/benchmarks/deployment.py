@@ -12,6 +12,8 @@ from typing import NamedTuple
 import psutil
 import psycopg
 
+from dag_parser.interpreter import LAUNCHER
+
 SLOTS = 32
 PATIENCE_SECONDS = 900
 
@@ -141,13 +143,16 @@ class Deployment:
         return self._services[label]
 
     def processes(self):
-        """All that descends from the services. An orphan is known by its session."""
+        """All that descends from the services. An orphan is known by its session or, if it has
+        its own as a task's log filter does, by its working folder."""
         sessions = {service.pid for service in self._services.values()}
         children, found = {}, {}
         for process in psutil.process_iter(["ppid", "status"]):
             children.setdefault(process.info["ppid"], []).append(process)
-            with suppress(ProcessLookupError):
-                if os.getsid(process.pid) in sessions:
+            with suppress(ProcessLookupError, psutil.Error):
+                if os.getsid(process.pid) in sessions or (
+                    process.cwd() == str(self.home) and LAUNCHER in process.cmdline()
+                ):
                     found[process.pid] = process
         unvisited = list(found)
         while unvisited:
