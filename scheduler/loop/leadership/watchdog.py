@@ -62,7 +62,7 @@ class Watchdog:
         self._closed = threading.Event()
         self._stalled_since: float | None = None
         self._doing: str | None = None
-        self._excused_until = 0.0  # time before this was lost to an outage
+        self._excused_until = 0.0  # time before this was lost to an outage or a rename
         self._answer: SimpleQueue[list[int] | None] | None = None  # that is still to come
 
     @contextmanager
@@ -108,7 +108,7 @@ class Watchdog:
         stalls.write(self._database, self._home, status)
 
     def _examine(self, since: float) -> None:
-        """Find out what the stalled pass is doing, and report it unless the database is away."""
+        """Find out what the stalled pass is doing, and report it unless its wait is excused."""
         top = sys._current_frames()[self._watched]
         frames = [frame for frame, _ in traceback.walk_stack(top)]
         stack = traceback.format_stack(top)
@@ -134,15 +134,20 @@ class Watchdog:
         )
 
     def _blockers(self) -> list[int] | None:
-        """Return the Postgres processes that block the pass, or None if the database is away.
+        """Return the Postgres processes that block the pass, or None if its wait is excused.
 
+        It is if the database is away or a DAG is being renamed, which a standby would wait for too.
         Another thread asks, since the database may never answer.
         """
 
         def ask(answer: SimpleQueue[list[int] | None]) -> None:
             found = None
             with suppress(SQLAlchemyError):
-                found = stalls.blockers(self._database)
+                pids = stalls.blockers(self._database)
+                if pids and stalls.is_renaming(self._database, pids, self._timeout):
+                    log.info("The scheduler waits for an ingest that is renaming a DAG.")
+                else:
+                    found = pids
             answer.put(found)
 
         if self._answer and self._answer.empty():

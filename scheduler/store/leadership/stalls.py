@@ -20,6 +20,13 @@ _BLOCKERS = text(
     "SELECT DISTINCT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity "
     "WHERE application_name = :name AND wait_event_type = 'Lock'"
 )
+# The lock is that of `former_ids.hold_passes`. An ingest that hangs with it is not at work.
+_IS_RENAMING = text(
+    "SELECT EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) "
+    "WHERE pid = ANY(:pids) AND relation = 'renames'::regclass AND mode = 'ExclusiveLock' "
+    "AND granted AND (state_change > clock_timestamp() - make_interval(secs => :seconds) "
+    "OR (state = 'active' AND wait_event_type IS DISTINCT FROM 'Lock')))"
+)
 
 
 class Status(Struct, frozen=True):
@@ -81,3 +88,9 @@ def blockers(database: Database) -> list[int]:
     """Return the ids of the Postgres processes whose locks this process waits for."""
     with database.read() as conn:
         return sorted(conn.scalars(_BLOCKERS, {"name": database.client}))
+
+
+def is_renaming(database: Database, pids: list[int], seconds: float) -> bool:
+    """Return whether one of these Postgres processes has worked on a rename within `seconds`."""
+    with database.read() as conn:
+        return bool(conn.scalar(_IS_RENAMING, {"pids": pids, "seconds": seconds}))

@@ -13,6 +13,8 @@ import psycopg
 import pytest
 
 from scheduler.rules.reasons import Code
+from scheduler.store.db.database import Database, parse_url
+from scheduler.store.ingest import former_ids
 from tests.support.commands import Dagbeat
 from tests.support.postgres import Cluster, free_port
 
@@ -100,6 +102,20 @@ def test_a_lone_leader_behind_a_lock_says_so_and_then_goes_on(tmp_path, database
         assert "taken the lead" not in site.leader.output.err
         site.leader.signal(signal.SIGTERM).wait()
     assert not list(tmp_path.rglob("*status-*"))
+
+
+@pytest.mark.parametrize("engine_name", ["postgres"], indirect=True)
+def test_a_long_rename_is_no_stall_unless_it_hangs(tmp_path, database_url):
+    with served(tmp_path, database_url) as site, closing(Database(parse_url(database_url))) as db:
+        with db.write() as conn:
+            former_ids.hold_passes(conn)
+            said = len(site.leader.output.err)
+            while "is renaming a DAG" not in (log := site.leader.output.err[said:]):
+                assert "has stalled" not in log
+                conn.exec_driver_sql("SELECT pg_sleep(0.1)")
+            assert site.health().status_code == 200
+            site.leader.says("behind a lock of Postgres process")
+        site.misses_no_tick()
 
 
 @pytest.mark.parametrize("engine_name", ["postgres"], indirect=True)
