@@ -17,7 +17,7 @@ def warn_of_lookalikes(
     defined: Mapping[str, tuple[str, ParsedDag]],
     changes: CatalogChanges,
 ) -> None:
-    """Warn of each new DAG that looks like a retired one, and hold it if it would repeat runs."""
+    """Warn of each new DAG that looks like a retired one."""
     gone = renaming.gone_with_runs(conn, source, changes.retired) if changes.added else []
     staying = {*changes.renamed, *defined}
     if not (gone := [old for old in gone if old.head.dag_id not in staying]):
@@ -31,7 +31,5 @@ def warn_of_lookalikes(
         return {task_ids(dag.tasks) for id_, (_, dag) in defined.items() if id_ not in added}
 
     for found in lookalikes.find(list(added.values()), gone, of_others):
-        file, dag = defined[dag_id := found.new.head.dag_id]
+        file, dag = defined[found.new.head.dag_id]
         changes.warnings.append(Problem(file, dag.line, found.message))
-        if found.is_held:
-            changes.held.add(dag_id)

@@ -297,7 +297,7 @@ def _report(
         ),
         retired=sorted(changes.retired),
         renamed=dict(sorted(changes.renamed.items())),
-        paused=[new.head.dag_id for new in changes.added if changes.starts_paused(new)],
+        paused=[new.head.dag_id for new in changes.added if new.head.starts_paused],
         rolled_back=changes.rolled_back,
         rollbacks_ended=changes.rollbacks_ended,
         held_files=sorted(path for path in held if not path.endswith("/")),

@@ -47,7 +47,6 @@ class Lookalike(NamedTuple):
     new: Outline
     old: Outline
     repeats: int
-    is_held: bool  # it starts paused, so that the warning does not come too late
 
     @property
     def message(self) -> str:
@@ -57,11 +56,10 @@ class Lookalike(NamedTuple):
         harm = "It starts with no history"
         if self.repeats:
             harm += f", so catchup would repeat {counted(self.repeats, 'run')}"
-        held = " Until then it is paused: if it is a new DAG, unpause it." if self.is_held else ""
         listed = msgspec.json.encode([*self.new.head.previous_ids, old]).decode()
         return (
             f"{new!r} looks like {old!r}, which {state}. {harm}. If this is a rename, give it "
-            f"previous_ids={listed} before it runs.{held}"
+            f"previous_ids={listed} before it runs."
         )
 
 
@@ -87,9 +85,7 @@ def find(
             old = max(options, key=lambda old: _likeness(new, old))
             del by_tasks[old.tasks][old.head.dag_id]
             by_place[old.file, old.head.schedule].pop(old.head.dag_id, None)
-            is_sure = bool(same) and not is_common and new.head.schedule == old.head.schedule
-            repeats = _repeats(new.head, old.settled)
-            yield Lookalike(new, old, repeats, is_sure and repeats > 1)
+            yield Lookalike(new, old, _repeats(new.head, old.settled))
 
 
 def _first(group: dict[str, Outline]) -> list[Outline]:

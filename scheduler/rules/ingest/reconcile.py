@@ -76,7 +76,6 @@ class CatalogChanges:
     returned: list[str] = field(default_factory=list)  # retired, and defined again
     retired: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)  # by old id. The rest has the new ones
-    held: set[str] = field(default_factory=set)  # added, and paused since they look like renames
     rolled_back: list[str] = field(default_factory=list)  # these ignore their files' definitions
     rollbacks_ended: list[str] = field(default_factory=list)
     released: list[str] = field(default_factory=list)  # an undo no longer keeps these retired
@@ -91,10 +90,6 @@ class CatalogChanges:
         """The DAGs that the scheduler has to read again."""
         defined = (definition.head.dag_id for definition in (*self.added, *self.changed))
         return tuple(sorted({*defined, *self.returned, *self.retired, *self.renamed.values()}))
-
-    def starts_paused(self, new: Definition) -> bool:
-        """Return whether an added DAG is paused from the start."""
-        return new.head.starts_paused or new.head.dag_id in self.held
 
 
 def defining_files(records: Mapping[str, ParseRecord]) -> dict[str, tuple[str, ParsedDag]]:

@@ -221,8 +221,7 @@ def save_changes(
         return _current(new, version_ids, None) | {"source": source}
 
     added = [
-        row(new)
-        | {"first_ingested_at": now, "paused_at": now if changes.starts_paused(new) else None}
+        row(new) | {"first_ingested_at": now, "paused_at": now if new.head.starts_paused else None}
         for new in changes.added
     ]
     insert_new(conn, dags, added)

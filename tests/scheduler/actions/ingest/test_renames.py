@@ -350,17 +350,15 @@ def test_a_rename_without_previous_ids_is_warned_of_and_can_be_mended(rig):
     write(rig, one=dag("new"))
     [foretold] = plan.plan(rig.database, rig.clock.now(), rig.folder).warnings
     report = ingest(rig)
-    assert report.warnings == [foretold] and report.paused == ["new"]
+    assert report.warnings == [foretold] and not report.paused
     assert "would repeat 5 runs" in foretold.message and 'previous_ids=["old"]' in foretold.message
-    rig.finish("2026-01-06")
     assert ingest(rig, one=dag("new", "old")).renamed == {"old": "new"}
-    rig.finish()
+    rig.finish("2026-01-06")
     assert len(rig.table("runs")) == len(rig.runs("new")) == 6
     check_memory(rig)
 
     # Once it has run, the two histories stay apart.
     ingest(rig, one=dag("newer"))
-    rig.pause(False, "newer")
     rig.finish()
     report = ingest(rig, one=dag("newer", "new"))
     assert not report.renamed and "has history of its own" in report.warnings[0].message
