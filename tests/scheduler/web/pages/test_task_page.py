@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from dag_parser.spec.attempt import Usage
 from scheduler.actions.logs import LogReader
-from scheduler.rules.requests import Clear, Mark
+from scheduler.rules.requests import Clear, Mark, SetNote
 from scheduler.web.pages.rendering import api
 from tests.scheduler.executors.celery.conftest import Farm
 from tests.support.redis_server import Redis, require_redis
@@ -107,6 +107,7 @@ def test_a_task_shows_that_it_is_getting_slower_and_who_marked_it(pages, rig):
         rig.jump(timedelta(seconds=seconds))
         rig.end(state="failed" if day == 7 else "success", usage=Usage(2**26, 1.0))
     rig.edit(Mark, task_ids=("t",), state="success", note="loaded <by> hand")
+    rig.edit(SetNote, note="a later note hides no mark", task_id="t")
     page = pages.open("/task", dag="d", run="latest", task="t")
     expect(page.locator("#durations header")).to_contain_text(
         "slower 31s in the last 3, 11s before"

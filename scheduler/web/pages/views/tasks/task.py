@@ -14,6 +14,7 @@ from dag_parser.spec.errors import did_you_mean
 from scheduler.actions import approvals, attempt_details, logs
 from scheduler.actions.dags import zone_of
 from scheduler.actions.results import masked
+from scheduler.rules.requests import NOTE
 from scheduler.rules.states import TaskState
 from scheduler.rules.tasks.approvals import open_prompt
 from scheduler.rules.tasks.progress import UNMAPPED
@@ -174,7 +175,7 @@ def _marks(conn: Connection, run: int, task_id: str, index: int, page: int) -> C
     if index != UNMAPPED:
         query = query.where(func.coalesce(mark.map_index, index) == index)
     clears = query.with_only_columns(mark.id).where(mark.action == "clear")
-    newest: AnyRow | None = conn.execute(query.limit(1)).first()
+    newest: AnyRow | None = conn.execute(query.where(mark.action != NOTE).limit(1)).first()
     return {
         "marks": query_page(conn, query, page, MARKS),
         "newest_mark": newest,
