@@ -43,7 +43,7 @@ with DAG("deliver", writeback=True):
 """
 URL = "postgres://u:hunter2{}@db/x".format
 LOG = "A log is masked as it is written: http://host:8080?to=a@example.com\n"
-OPEN = ("/api/", "/sign-in", "/healthz", "/metrics", "/webhook", "/hooks", "/static")
+OPEN = ("/api/", "/auth/token", "/sign-in", "/healthz", "/metrics", "/webhook", "/hooks", "/static")
 FOR_ADMIN = {"/audit", "/sessions"}
 # Forms and scripts lead to these, and no link does.
 UNLINKED = ["/dag/drawing?dag=d", "/dag/backfills/preview?dag=d&from=2025-12-30&to=2026-01-01"]
