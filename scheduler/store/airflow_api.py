@@ -164,6 +164,8 @@ def find_runs(conn: Connection, search: Search) -> tuple[Sequence[AnyRow], int]:
     columns = _run_columns(conn)
     query = _selecting(columns).add_columns(*runs.c["conf", "created_at", "principal"])
     query = query.add_columns(runs.c.version_id).where(*_where(conn, columns, search.filters))
+    if any(e.field == "state" and {*e.value} <= {"queued", "running"} for e in search.filters):
+        query = query.where(runs.c.ended_at.is_(None))  # so that an index finds them
     return _page(conn, query, columns, search, runs.c.id), _count(conn, query)
 
 
@@ -218,10 +220,10 @@ def _instances(conn: Connection, filters: Sequence[Filter]) -> AnySelect:
     stored = _selecting({**shared, **of_task}).where(*of_run, ~tasks.c.dormant)
     parts = [stored.select_from(_RUNS_OF_DAGS.join(tasks, tasks.c.run == runs.c.id))]
     is_unfinished = runs.c.ended_at.is_(None)
+    # With only a join to their runs, either database may read every task.
+    in_unfinished = tasks.c.run.in_(select(runs.c.id).where(is_unfinished, *of_run).correlate(None))
     if states and not states & _OF_ENDED_RUNS:
-        # As a plain condition of the join, it would have SQLite read every task.
-        unfinished = select(runs.c.id).where(is_unfinished, *of_run).correlate(None)
-        parts[0] = parts[0].where(tasks.c.run.in_(unfinished))
+        parts[0] = parts[0].where(in_unfinished)
     if states is None or NO_STATE in states:
         used = select(_VERSION).select_from(_RUNS_OF_DAGS).where(*of_run, is_unfinished).distinct()
         versions = load_versions(conn, conn.scalars(used).all()).values()
@@ -237,6 +239,8 @@ def _instances(conn: Connection, filters: Sequence[Filter]) -> AnySelect:
             has_row = exists().where(
                 tasks.c.run == runs.c.id, tasks.c.task_id == defined.c.task_id, ~tasks.c.dormant
             )
+            if conn.dialect.name != "sqlite":  # which looks up each task by its key anyway
+                has_row = has_row.where(in_unfinished)
             source = _RUNS_OF_DAGS.join(defined, defined.c.version_id == _VERSION)
             rowless = _selecting({**shared, **pending}).select_from(source)
             parts.append(rowless.where(*of_run, is_unfinished, ~has_row))
