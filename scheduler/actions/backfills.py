@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 
 from dag_parser.spec.errors import Argument
 from scheduler.actions import dags as dag_actions
-from scheduler.actions import leader, user_input
+from scheduler.actions import leader, runs, user_input
 from scheduler.actions.access import rights
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
@@ -140,7 +140,9 @@ def parse_range(dag: StoredDag, first: str, last: str) -> tuple[datetime, dateti
     return begins, ends
 
 
-def propose(installation: Installation, dag: StoredDag, options: Options) -> Proposal:
+def propose(
+    installation: Installation, dag: StoredDag, options: Options, conf: str | None = None
+) -> Proposal:
     """Plan a backfill without storing it, or refuse options that cannot work."""
     dag_actions.require_live(dag)
     if options.resume and not options.can_resume:
@@ -169,6 +171,8 @@ def propose(installation: Installation, dag: StoredDag, options: Options) -> Pro
         )
     now, identity = installation.clock.now(), rights.own_identity()
     plan = Plan(options, now, sources, (), whoami(), identity=identity, by_logical_date=True)
+    if conf is not None:
+        plan = structs.replace(plan, conf=runs.checked_conf(installation, dag, conf)[0])
     lanes: dict[str, LanePlan] = {}
     for name, producers in needs.items():
         stored, grain = live[name], grains[name]

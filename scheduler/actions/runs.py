@@ -281,6 +281,19 @@ def details(
     return {**described, "remarks": list(remarks)} if remarks else described
 
 
+def checked_conf(
+    installation: Installation, dag: StoredDag, conf: str | bytes | None
+) -> tuple[str, list[str]]:
+    """Return a conf as it is stored, and remarks about misspelt params. Refuse an invalid one."""
+    text = user_input.json_object(conf, "The conf", MAX_CONF_BYTES)
+    with installation.database.read() as conn:
+        version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
+    check_conf(version.spec.params, given := json.loads(text), find=check_in_command)
+    for remark in (remarks := list(misspelling_warnings(version.spec.params, given))):
+        log.warning("%s", remark)
+    return text, remarks
+
+
 def trigger(
     installation: Installation,
     dag: StoredDag,
@@ -296,12 +309,7 @@ def trigger(
     """
     dag_actions.require_live(dag)
     rights.check_acts_as(dag.head)
-    text = user_input.json_object(conf, "The conf", MAX_CONF_BYTES)
-    with installation.database.read() as conn:
-        version = dags.load_versions(conn, [dag.version_id])[dag.version_id]
-    check_conf(version.spec.params, given := json.loads(text), find=check_in_command)
-    for remark in (remarks := list(misspelling_warnings(version.spec.params, given))):
-        log.warning("%s", remark)
+    text, remarks = checked_conf(installation, dag, conf)
     at = None
     if logical_date is not None:
         at = user_input.instant(logical_date, Argument("--logical-date"), dag_actions.zone_of(dag))

@@ -119,6 +119,7 @@ class Plan(Struct, frozen=True):
     by_logical_date: bool = False
     reopened: bool = False  # it had ended, and then one of its runs was cleared or marked
     repair: RepairOptions | None = None
+    conf: str | None = None  # JSON for its runs. With None, a reprocessed run keeps its own
 
     @property
     def kind(self) -> Literal["backfill", "repair"]:
@@ -143,7 +144,7 @@ class Plan(Struct, frozen=True):
         if unfinished.reopened and self.options.reprocess != "none":
             return False
         is_same = bool(self.repair) or unfinished.options == self.options
-        return is_same and unfinished.repair == self.repair
+        return is_same and (unfinished.repair, unfinished.conf) == (self.repair, self.conf)
 
     def consumers_of(self, dag_id: str) -> list[str]:
         """Return the lanes that run a blocked tick if this DAG's run succeeds after all."""

@@ -155,6 +155,7 @@ def firing_for(lane: Lane, tick: Tick, event_ids: tuple[int, ...]) -> Firing:
     run_id = period_run_id(clock, tick) if clock in PERIODS else tick_run_id(clock, tick.at)
     return Firing(
         *(plan.dag_id, row.trigger_id, RunType.BACKFILL, run_id, tick.dates, clock, tick.at),
+        conf=row.plan.conf or "{}",
         event_ids=event_ids,
         reason=f"asked for by {row.plan.by}",
         backfill_id=row.id,
@@ -209,6 +210,7 @@ def queue_again(p: Pass, lane: Lane, run: RunRow, tick: datetime, reason: str) -
         p.save_lane(before.row)
     run.state, run.backfill_id, run.live_again = RunState.QUEUED, backfill.id, False
     run.timed_from = run.ended_at = run.error = None
+    run.conf = backfill.plan.conf or run.conf
     run.principal = identity_of(p.state.dag_of(run).stored.head, None, backfill.plan.person)
     p.save_run(run)
     lane.active.add(run.id)

@@ -1,16 +1,18 @@
 """Routes that preview, start, list and cancel backfills."""
 
-from typing import Literal
+import json
+from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Response
 
 from dag_parser.spec.errors import DefinitionError
 from scheduler.actions import backfills, dags
-from scheduler.actions.backfills import Backfill
 from scheduler.actions.installation import Installation
+from scheduler.actions.results import masked
 from scheduler.errors import UserError
 from scheduler.rules.backfills import Options, Plan, Reprocess
-from scheduler.web.airflow_api.inputs import Body, Instant, Paged, Unsupported
+from scheduler.store.backfills import BackfillRow
+from scheduler.web.airflow_api.inputs import Body, Instant, Paged
 from scheduler.web.airflow_api.shapes import Shape, collection, nulls, of_dag, reply
 from scheduler.web.api.dependencies import OPERATE, READ, InstallationDep, or_not_found
 from scheduler.web.api.fields import Count, RowId, Text
@@ -33,7 +35,7 @@ class NewBackfill(Body):
     reprocess_behavior: Literal["none", "failed", "completed"] = "none"
     max_active_runs: Count = 10
     run_on_latest_version: Literal[True] | None = None
-    dag_run_conf: Unsupported = None
+    dag_run_conf: dict[str, Any] | None = None
 
     def plan(self, installation: Installation) -> Plan:
         """Plan the backfill, or answer 422 if it cannot work."""
@@ -41,23 +43,27 @@ class NewBackfill(Body):
             dag = dags.require(installation, self.dag_id)
         if self.to_date < self.from_date:
             raise HTTPException(422, "`to_date` is before `from_date`.")
+        if self.from_date > installation.clock.now():
+            raise HTTPException(422, "`from_date` is in the future, which no backfill covers.")
+        conf = None if self.dag_run_conf is None else json.dumps(self.dag_run_conf)
         how = self.run_backwards, _REPROCESS[self.reprocess_behavior], self.max_active_runs
         options = Options(dag.head.dag_id, self.from_date, self.to_date, *how)
         try:
-            return backfills.propose(installation, dag, options).plan
+            return backfills.propose(installation, dag, options, conf).plan
         except (UserError, DefinitionError) as error:
             message = message_of(error).replace("`reverse`", "`run_backwards`")
             raise HTTPException(422, message) from None
 
 
-def _shape(installation: Installation, backfill: Backfill) -> Shape:
+def _shape(installation: Installation, row: BackfillRow) -> Shape:
+    backfill = backfills.summary(row)
     dag_id, limit = backfill["dag_id"], backfill["max_active_runs"]
     return {
         "id": backfill["id"],
         **of_dag(dag_id),
         "from_date": backfill["from"],
         "to_date": backfill["to"],
-        "dag_run_conf": None,
+        "dag_run_conf": masked(json.loads(row.plan.conf or "null")),
         "is_paused": backfill["state"] == "cancelled",
         "reprocess_behavior": _BEHAVIOURS[backfill["reprocess"]],
         "max_active_runs": limit or dags.require(installation, dag_id).head.max_active_runs,
@@ -67,16 +73,17 @@ def _shape(installation: Installation, backfill: Backfill) -> Shape:
     }
 
 
-def _require(installation: Installation, backfill_id: int) -> Backfill:
+def _require(installation: Installation, backfill_id: int) -> BackfillRow:
     with or_not_found():
-        return backfills.summary(backfills.require(installation, backfill_id))
+        return backfills.require(installation, backfill_id)
 
 
 @router.get("", dependencies=READ)
 def list_backfills(installation: InstallationDep, dag_id: Text, page: Paged) -> Response:
     """List the backfills and repairs of a DAG."""
     shown, total = page.of(backfills.listing(installation, dag_id), {"id": lambda row: row["id"]})
-    return collection("backfills", (_shape(installation, row) for row in shown), total)
+    rows = (_require(installation, each["id"]) for each in shown)
+    return collection("backfills", (_shape(installation, row) for row in rows), total)
 
 
 @router.post("", dependencies=OPERATE)
@@ -108,7 +115,7 @@ def get_backfill(installation: InstallationDep, backfill_id: RowId) -> Response:
 @router.put("/{backfill_id:integer}/cancel", dependencies=OPERATE)
 def cancel_backfill(installation: InstallationDep, backfill_id: RowId) -> Response:
     """Cancel a backfill and its unfinished runs."""
-    if _require(installation, backfill_id)["state"].finished:
+    if _require(installation, backfill_id).state.finished:
         raise HTTPException(409, f"Backfill {backfill_id} has already ended.")
     backfills.cancel(installation, backfill_id)
     return get_backfill(installation, backfill_id)

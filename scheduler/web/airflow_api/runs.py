@@ -146,8 +146,9 @@ def trigger_dag_run(installation: InstallationDep, dag: Dag, body: Trigger) -> R
         raise HTTPException(
             400, f"`dag_run_id` is up to {MAX_ID_LENGTH} letters, digits and _.~:+-, with no `..`."
         )
-    if body.run_after and body.run_after > installation.clock.now() + timedelta(minutes=1):
-        raise HTTPException(422, "A `run_after` in the future is unsupported: a run starts now.")
+    for name, at in (("run_after", body.run_after), ("logical_date", date)):
+        if at and at > installation.clock.now() + timedelta(minutes=1):  # Airflow would wait
+            raise HTTPException(422, f"A `{name}` in the future is unsupported: a run starts now.")
     start, end = body.data_interval_start, body.data_interval_end
     row_id, _ = runs.trigger(
         installation,
@@ -205,7 +206,11 @@ def clear_dag_run(installation: InstallationDep, run: Run, body: RunClear) -> Re
 
 @router.delete(RUN, dependencies=OPERATE, status_code=204)
 def delete_dag_run(installation: InstallationDep, dag: Dag, dag_run_id: PathSegment) -> None:
-    """Delete a run, with its logs. It needs an admin key."""
+    """Delete a run, with its logs. It needs an admin key. For a running one, the answer is 409."""
     with or_not_found():
         run_id = set_aside.require_run(installation, dag, dag_run_id)
+    equal = {"dag_id": dag.head.dag_id, "run_id": run_id, "state": "running"}
+    search = Search([Filter(name, "in", [value]) for name, value in equal.items()], limit=0)
+    if api_reads.find_runs(installation, search)[1]:
+        raise HTTPException(409, f"Run {run_id} is running. Set its `state` to failed first.")
     set_aside.delete_run(installation, dag, run_id)

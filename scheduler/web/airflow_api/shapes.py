@@ -31,8 +31,9 @@ _NO_CURSORS = dict.fromkeys(("total_entries_limit", "next_cursor", "previous_cur
 
 
 def reply(content: Shape, status: int = 200) -> Response:
-    """Return a response, with its times in ISO 8601."""
-    return Json(msgspec.to_builtins(content), status)
+    """Return a response, with its times in ISO 8601, and null for a NaN, which JSON lacks."""
+    text = json.dumps(msgspec.to_builtins(content))
+    return Json(json.loads(text, parse_constant=lambda _: None), status)
 
 
 def collection(name: str, items: Iterable[Shape], total: int | None = None) -> Response:

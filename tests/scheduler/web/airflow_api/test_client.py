@@ -1,11 +1,14 @@
 """Airflow's own client, unmodified, calls every route of a real `serve`, and so does a task."""
 
 import json
+import os
+import subprocess
 from datetime import UTC, datetime
 
 import httpx
 import pytest
 
+from tests.docs.manual import ROOT, blocks
 from tests.support.commands import Dagbeat
 from tests.support.postgres import free_port
 
@@ -24,7 +27,7 @@ with DAG("etl", schedule=None, tags=["a", "b"], params={"n": Param(1, type="inte
     def extract(ti=None):
         print("h\\u00e9llo")
         ti.xcom_push("a/b", (1, datetime(2026, 1, 1)))
-        return {"rows": 3}
+        return {"rows": 3, "mean": float("nan")}
     @task(outlets=[orders])
     def load(rows): pass
     @task
@@ -97,7 +100,7 @@ def states(found):
     }
 
 
-def test_every_route_with_the_real_client(tmp_path, database_url):
+def test_every_route_with_the_real_client(tmp_path, database_url, monkeypatch):
     with Dagbeat(tmp_path, database_url) as dagbeat:
         dagbeat.write({"dags.py": DAGS})
         dagbeat.call("ingest")
@@ -125,6 +128,23 @@ def test_every_route_with_the_real_client(tmp_path, database_url):
         assert "unsupported" in air.refuses(404, "get_providers")
         assert "'owners'" in air.refuses(422, "get_dags", owners=["ann"])
         Airflow(url, operate).refuses(403, "delete_variable", "api_key")
+        monkeypatch.setenv(
+            "KEY", dagbeat.json("keys", "add", "airflow", "--level", "operate")["token"]
+        )
+        the_guide(air, port)
+
+
+def the_guide(air, port):
+    page = ROOT / "docs/how-to/use-airflow-clients.md"
+    curl, script = (
+        block.text.replace("8787", str(port)).replace("clicks", "flaky")
+        for block in blocks("bash", "python", pages=[page])
+    )
+    printed = subprocess.check_output(["sh", "-ec", curl], text=True)
+    assert f'"access_token":"{os.environ["KEY"]}"' in printed
+    exec(script, {})
+    started = air.get_dag_runs("flaky").dag_runs
+    assert [run.triggering_user_name for run in started] == ["ci", "airflow", "airflow"]
 
 
 def dags(air, dagbeat, ends):
@@ -212,7 +232,7 @@ def finished_tasks(air, dagbeat, ends):
     def xcom(task_id, key, **query):
         return air.get_xcom_entry(RUN[0], task_id, RUN[1], key, **query).actual_instance.value
 
-    assert xcom("extract", "return_value") == {"rows": 3}
+    assert xcom("extract", "return_value") == {"rows": 3, "mean": None}
     assert xcom("each", "return_value", map_index=1) == 4
     assert xcom("extract", "a/b", deserialize=True) == [1, "2026-01-01T00:00:00"]
     listed = air.get_xcom_entries("etl", "~", "~", xcom_key="return_value").xcom_entries
@@ -274,11 +294,15 @@ def edits(air, dagbeat, ends):
 def waiting(air, dagbeat, ends):
     days = {"dag_id": "stuck", "from_date": DAY, "to_date": NEXT_DAY, "max_active_runs": 1}
     assert [t.logical_date for t in air.create_backfill_dry_run(days).backfills] == [DAY, NEXT_DAY]
-    backfill = air.create_backfill(days)
+    backfill = air.create_backfill(days | {"dag_run_conf": {"n": 1}})
+    assert backfill.dag_run_conf == {"n": 1}
     air.refuses(409, "create_backfill", days)
     assert air.list_backfills("stuck").backfills == [air.get_backfill(backfill.id)]
     asleep = {("wait", -1): "up_for_reschedule", ("later", -1): None}
     dagbeat.until(lambda: states(air.get_task_instances("stuck", "~")) == asleep)
+    [running] = air.get_dag_runs("stuck", state=["running"]).dag_runs
+    assert running.conf == {"n": 1}
+    air.refuses(409, "delete_dag_run", "stuck", running.dag_run_id)
     queued = air.trigger_dag_run("stuck", {"logical_date": None}).dag_run_id
     assert air.get_task_instance("stuck", queued, "later").state is None
     assert air.get_task_instances("~", "~", state=["none"]).total_entries >= 2
@@ -286,6 +310,12 @@ def waiting(air, dagbeat, ends):
     air.refuses(409, "cancel_backfill", backfill.id)
     [run] = air.get_dag_runs("stuck", run_type=["backfill"], state=["failed"]).dag_runs
     assert {*states(air.get_task_instances("stuck", run.dag_run_id)).values()} == {"failed"}
+    air.patch_dag_run("stuck", queued, {"state": "failed"})
+    for conf in ({"n": 2}, None):  # with none, a reprocessed run keeps its own
+        again = air.create_backfill(days | {"reprocess_behavior": "failed", "dag_run_conf": conf})
+        dagbeat.until(lambda: air.get_dag_run("stuck", run.dag_run_id).state == "running")
+        assert air.get_dag_run("stuck", run.dag_run_id).conf == {"n": 2}
+        air.cancel_backfill(again.id)
 
 
 def stored(air, dagbeat, ends):

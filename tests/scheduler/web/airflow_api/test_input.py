@@ -12,11 +12,12 @@ from scheduler.web.airflow_api.shapes import asset_id
 from scheduler.web.guard import MAX_BODY_BYTES
 from tests.support import api
 
-pytestmark = pytest.mark.parametrize("engine_name", ["sqlite"])
+on_sqlite = pytest.mark.parametrize("engine_name", ["sqlite"])
 
 RUNS, RUN = "/dags/plain/dagRuns", "/dags/plain/dagRuns/one"
 TASK, CLEAR = f"{RUN}/taskInstances/greet", "/dags/plain/clearTaskInstances"
 DAY, NOW = "2026-01-01T00:00:00Z", {"logical_date": None}
+LATER = "2027-01-01T00:00:00Z"
 DAYS = {"dag_id": "daily", "from_date": DAY, "to_date": DAY}
 REFUSED = [
     ("GET", "/dags?limit=-1", None, 422, "limit"),
@@ -28,6 +29,8 @@ REFUSED = [
     ("GET", f"{RUNS}?end_date_lt=2026-01-01T00:00:00", None, 422, "timezone"),
     ("GET", f"{RUNS}?end_date_lt=0001-01-01T00:00:00%2B01:00", None, 422, "year"),
     ("GET", f"{RUNS}/2026-01-03", None, 404, "no run"),
+    ("GET", f"{RUNS}?run_id_pattern=%00", None, 400, "NUL"),
+    ("GET", f"{RUN}/taskInstances?try_number={2**31}", None, 422, "try_number"),
     ("GET", f"{TASK}/links", None, 404, "unsupported"),
     ("GET", f"{TASK}/logs/1?token=x", None, 422, "token"),
     ("GET", "/assets/aliases", None, 404, "unsupported"),
@@ -38,7 +41,8 @@ REFUSED = [
     ("POST", RUNS, {}, 422, "logical_date"),
     ("POST", RUNS, NOW | {"execution_date": DAY}, 422, "execution_date"),
     ("POST", RUNS, NOW | {"partition_key": "eu"}, 422, "partition_key"),
-    ("POST", RUNS, NOW | {"run_after": "2027-01-01T00:00:00Z"}, 422, "run_after"),
+    ("POST", RUNS, NOW | {"run_after": LATER}, 422, "run_after"),
+    ("POST", RUNS, {"logical_date": LATER}, 422, "`logical_date` in the future"),
     ("POST", RUNS, NOW | {"data_interval_end": DAY}, 422, "data_interval_start"),
     ("POST", RUNS, NOW | {"dag_run_id": "a/b"}, 400, "dag_run_id"),
     ("POST", RUNS, NOW | {"dag_run_id": f"scheduled__{DAY}"}, 400, "scheduler's own"),
@@ -52,7 +56,8 @@ REFUSED = [
     ("POST", CLEAR, {"dry_run": False, "reset_dag_runs": False}, 422, "reset_dag_runs"),
     ("POST", CLEAR, {"dry_run": False, "task_ids": ["gret"]}, 404, "greet"),
     ("POST", CLEAR, {"task_ids": ["greet", ["other", 1]]}, 422, "same map indexes"),
-    ("POST", "/backfills", DAYS | {"dag_run_conf": {"a": 1}}, 422, "dag_run_conf"),
+    ("POST", "/backfills", DAYS | {"dag_run_conf": {"a": "x" * 2**20}}, 422, "conf"),
+    ("POST", "/backfills", DAYS | {"from_date": LATER, "to_date": LATER}, 422, "future"),
     ("POST", "/backfills", DAYS | {"dag_id": "plain"}, 422, "no ticks"),
     ("POST", "/pools", {"name": "p", "slots": 1, "include_deferred": True}, 422, "deferred"),
     ("PATCH", "/pools/p", {"slots": 1}, 404, "No pool"),
@@ -89,6 +94,7 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(site, monkeypatch):
     assert "Narrow" in admin("GET", "/dags/~/dagRuns/~/taskInstances", status=400)["detail"]
 
 
+@on_sqlite
 def test_an_edit_reaches_the_runs_before_or_after_its_own(site):
     operate = site.key("operate", prefix="/api/v2")
     for day in "123":
@@ -115,6 +121,7 @@ def test_an_edit_reaches_the_runs_before_or_after_its_own(site):
     assert operate("PATCH", middle, {"note": None})["task_instances"][0]["note"] is None
 
 
+@on_sqlite
 def test_tokens_guards_rights_and_masks(site):
     admin, operate = (site.key(level, prefix="/api/v2") for level in ("admin", "operate"))
     client, key = site.client, operate.headers["authorization"].split()[1]
@@ -152,6 +159,8 @@ def test_tokens_guards_rights_and_masks(site):
     admin("POST", "/connections", login | {"extra": json.dumps(secret)})
     site.dagbeat.call("datasets", "emit", uri)
     admin("POST", "/assets/events", {"asset_id": asset_id(uri), "extra": secret})
+    backfill = admin("POST", "/backfills", DAYS | {"dag_run_conf": secret})
+    assert "hunter2" not in str(operate("GET", f"/backfills/{backfill['id']}"))
     paths = "variables variables/harmless connections dags/~/dagRuns dags/daily/details"
     for path in [*paths.split(), "dags/daily/tasks", "assets/events", f"assets/{asset_id(uri)}"]:
         assert "hunter2" not in str(operate("GET", f"/{path}")), path
@@ -167,6 +176,7 @@ def test_tokens_guards_rights_and_masks(site):
     assert client.patch("/api/v2/dags/plain", json={"is_paused": True}).status_code == 403
 
 
+@on_sqlite
 def test_a_log_in_each_form_and_an_id_with_a_slash(site, monkeypatch):
     read = site.key("read", prefix="/api/v2")
     site.dagbeat.call("dags", "trigger", "plain", "--wait")

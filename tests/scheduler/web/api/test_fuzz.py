@@ -11,10 +11,11 @@ from schemathesis import GenerationMode
 from tests.support import api
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
+QUICK = [("/api/v1", "sqlite"), ("/api/v2", "postgres")]  # which refuses more values
+OTHERS = [("/api/v1", "postgres"), ("/api/v2", "sqlite")]
 
 
-@pytest.mark.parametrize("engine_name", ["sqlite", "postgres"] if EXAMPLES else ["sqlite"])
-@pytest.mark.parametrize("prefix", ["/api/v1", "/api/v2"])
+@pytest.mark.parametrize(("prefix", "engine_name"), QUICK + (OTHERS if EXAMPLES else []))
 def test_no_request_is_a_server_error(tmp_path, database_url, prefix):
     with api.site(tmp_path, database_url) as site:
         admin, operate = site.key("admin"), site.key("operate")
