@@ -81,6 +81,8 @@ def _require(installation: Installation, backfill_id: int) -> BackfillRow:
 @router.get("", dependencies=READ)
 def list_backfills(installation: InstallationDep, dag_id: Text, page: Paged) -> Response:
     """List the backfills and repairs of a DAG."""
+    with or_not_found():
+        dag_id = dags.require(installation, dag_id).head.dag_id
     shown, total = page.of(backfills.listing(installation, dag_id), {"id": lambda row: row["id"]})
     rows = (_require(installation, each["id"]) for each in shown)
     return collection("backfills", (_shape(installation, row) for row in rows), total)

@@ -33,6 +33,7 @@ REFUSED = [
     ("GET", f"{RUN}/taskInstances?try_number={2**31}", None, 422, "try_number"),
     ("GET", f"{TASK}/links", None, 404, "unsupported"),
     ("GET", f"{TASK}/logs/1?token=x", None, 422, "token"),
+    ("GET", "/backfills?dag_id=dialy", None, 404, "no DAG"),
     ("GET", "/assets/aliases", None, 404, "unsupported"),
     ("POST", f"{TASK}/xcomEntries", {"key": "k", "value": 1}, 405, "unsupported"),
     ("PUT", "/backfills/1/pause", None, 404, "unsupported"),
