@@ -1,7 +1,10 @@
-"""Caches the DAG versions and source snapshots that were used last. Neither ever changes."""
+"""Caches the DAG versions and source snapshots that were used last.
+
+Neither ever changes, except that ingest may find other libraries for a DAG's current version.
+"""
 
 from collections import OrderedDict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -51,6 +54,13 @@ class CodeCache:
         while len(self._pinned) > _KEPT_VERSIONS:
             self._pinned.popitem(last=False)
         return found
+
+    def forget_outdated(self, stored: Iterable[dags.StoredDag]) -> None:
+        """Drop these DAGs' current versions, if they are cached with other libraries."""
+        libraries = {dag.version_id: dag.head.libraries for dag in stored}
+        for pin, (_, code) in list(self._pinned.items()):
+            if libraries.get(code.version_id, code.libraries) != code.libraries:
+                del self._pinned[pin]
 
     def _load(self, conn: Connection, pins: set[Pin]) -> None:
         versions = dags.load_versions(conn, {version_id for version_id, _ in pins})

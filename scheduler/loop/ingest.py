@@ -20,6 +20,7 @@ def reload(p: Pass, dag_ids: Collection[str] | None) -> None:
     p.flush()
     p.state.present_ids = former_ids.load(p.conn)
     loaded = _load(p, p.state.set_aside, dags.names(p.conn) if dag_ids is None else dag_ids)
+    p.code_cache.forget_outdated(loaded.values())
     heads = [stored.head for stored in loaded.values()]
     heads += [p.state.dags[name].stored.head for name in loaded if name in p.state.dags]
     fired = {spec.fired_dag(head.dag_id) for head in heads for spec in head.triggers}

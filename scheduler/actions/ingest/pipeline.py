@@ -170,8 +170,10 @@ def ingest(
             gone = (stored.records.keys() - parsed.records.keys()) | parsed.no_longer_written
             catalog.save_records(conn, source, parsed.fresh, gone)
             catalog.save_changes(conn, source, str(folder), changes, label, now)
-            if differs := changes.dag_ids or current != stored.snapshot:
-                inbox.post(database, conn, Reload(changes.dag_ids), now)
+            differs = changes.dag_ids or current != stored.snapshot
+            reread = {*changes.dag_ids, *(new.head.dag_id for new in changes.libraries_changed)}
+            if differs or reread:
+                inbox.post(database, conn, Reload(tuple(sorted(reread))), now)
             if differs or label or atomic:
                 deploys.add(conn, source, now, current, label, replaced, atomic=atomic)
     return _report(parsed, changes, held, released, stored=True)

@@ -73,6 +73,8 @@ class CatalogChanges:
     live: list[str] = field(default_factory=list)
     added: list[Definition] = field(default_factory=list)
     changed: list[Definition] = field(default_factory=list)  # each needs a new version
+    # These keep their versions, and differ only in the libraries that they can share.
+    libraries_changed: list[Definition] = field(default_factory=list)
     returned: list[str] = field(default_factory=list)  # retired, and defined again
     retired: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)  # by old id. The rest has the new ones
@@ -87,7 +89,7 @@ class CatalogChanges:
 
     @property
     def dag_ids(self) -> tuple[str, ...]:
-        """The DAGs that the scheduler has to read again."""
+        """The DAGs that are added, changed, retired or renamed."""
         defined = (definition.head.dag_id for definition in (*self.added, *self.changed))
         return tuple(sorted({*defined, *self.returned, *self.retired, *self.renamed.values()}))
 
@@ -276,6 +278,8 @@ def reconcile(
         elif before.digest != definition.digest:
             changes.changed.append(definition)
             changes.rollbacks_ended += [dag_id] if before.rolled_back_from else []
+        elif _libraries_of(before.head) != _libraries_of(definition.head):
+            changes.libraries_changed.append(definition)
     changes.live.sort()
     changes.rolled_back.sort()
     return changes
@@ -284,6 +288,10 @@ def reconcile(
 def _is_kept_retired(dag: KnownDag) -> bool:
     """Return whether the undoing of the deploy that added the DAG has retired it."""
     return dag.retired and (dag.rolled_back_from or "").startswith(ADDED)
+
+
+def _libraries_of(head: DagSettings) -> object:
+    return head.libraries, head.unshared_libraries
 
 
 def _failure_of(file: str, failures: Mapping[str, Problem]) -> Problem | None:
@@ -312,17 +320,21 @@ def _define(
 ) -> Definition:
     head = keep_first_start(dag.head, before.head if before else None)
     parts = {"head": head, "tasks": dag.tasks, "params": dag.params}
-    spec = msgspec.json.encode(parts | {"docs": dag.docs} if dag.docs else parts)
+    parts |= {"docs": dag.docs} if dag.docs else {}
+    spec = msgspec.json.encode(parts)
+    # Libraries follow from what is installed, and change no result. So they make no new version.
+    bare = replace(head, libraries=(), unshared_libraries=None)
+    defined = spec if bare == head else msgspec.json.encode(parts | {"head": bare})
     # The paths of the files read are left out: they may go through a link that deployments move.
     inputs = (probe for probe in record.probes if probe.path not in record.outputs)
     read = sorted(probe.seen for probe in inputs if probe.kind == "content" and probe.seen)
     used = msgspec.json.encode((folder, file, record.code, read), order="sorted")
     used += (record.python or "").encode()
     if record.layout is None:
-        return Definition(head, file, spec, record.code, blob_hash(spec + used), record.python)
+        return Definition(head, file, spec, record.code, blob_hash(defined + used), record.python)
     layout = msgspec.json.encode(record.layout)
     code = record.pinned | record.code | {LAYOUT_FILE: blob_hash(layout)}
-    digest = blob_hash(spec + used + _pinned_inputs(record.pinned, record.layout))
+    digest = blob_hash(defined + used + _pinned_inputs(record.pinned, record.layout))
     return Definition(head, file, spec, code, digest, record.python, layout)
 
 

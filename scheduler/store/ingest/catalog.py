@@ -230,6 +230,7 @@ def save_changes(
     if changes.changed:
         grants.disarm_retargeted(conn, (new.head for new in changes.changed), now)
     update_rows(conn, dags, [row(new) for new in changes.changed])
+    _save_libraries(conn, changes.libraries_changed)
     heads = [new.head for new in changes.added if new.head.triggers]
     heads += [new.head for new in changes.changed]
     triggers.declare(conn, {head.dag_id: head.triggers for head in heads}, now)
@@ -237,6 +238,16 @@ def save_changes(
     update_rows(conn, dags, errors)
     set_retired(conn, source, changes.retired, changes.returned, now)
     set_rolled_back(conn, dict.fromkeys(changes.released))
+
+
+def _save_libraries(conn: Connection, definitions: list[Definition]) -> None:
+    """Rewrite these DAGs' current versions, from which they differ only in their libraries."""
+    if not (by_id := {new.head.dag_id: new for new in definitions}):
+        return
+    query = select(*dags.c["dag_id", "version_id"]).where(among(conn, dags.c.dag_id, by_id))
+    specs = [{"id": id_, "spec": by_id[name].spec.decode()} for name, id_ in conn.execute(query)]
+    update_rows(conn, versions, specs)
+    update_rows(conn, dags, [{"dag_id": n, "head": _json(new.head)} for n, new in by_id.items()])
 
 
 def set_rolled_back(conn: Connection, digests: Mapping[str, str | None]) -> None:

@@ -351,3 +351,26 @@ def test_a_rollback_outlasts_an_upgrade_that_shows_more_of_params(rig, monkeypat
     restored = rig.dag().version_id
     deploy(rig, {}, force=True)
     assert (rig.dag().version_id == restored) == stays
+
+
+def test_libraries_that_are_found_later_make_no_version_and_end_no_rollback(rig, monkeypatch):
+    define = reconcile._define
+
+    def as_before(folder, file, record, parsed, known):
+        bare = replace(parsed, head=replace(parsed.head, libraries=()))
+        return define(folder, file, record, bare, known)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(reconcile, "_define", as_before)
+        deploy(rig, {f"{name}.py": "import click\n" + dag(name, None) for name in "de"})
+        deploy(rig, {"d.py": "import click\n" + dag("d", None, "tags=['bad']")})
+    roll_back(rig)
+    rig.trigger("e")
+    rig.finish()
+    versions = [rig.dag(name).version_id for name in "de"]
+    report = deploy(rig, {}, force=True)
+    assert (report.changed, report.rolled_back) == ([], ["d"])
+    assert [rig.dag(name).version_id for name in "de"] == versions
+    assert rig.dag("e").head.libraries == ("click",)
+    rig.trigger("e")
+    assert [rig.executor.codes[token].libraries for token in rig.live()] == [("click",)]
