@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from types import UnionType
 from typing import Literal
 
 from msgspec.structs import replace
@@ -198,11 +199,17 @@ def _has_no_effect(statement: ast.stmt) -> bool:
         case ast.If(ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), _, []):
             return True
         case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, ast.expr() as value):
-            return _calls_nothing(value)
+            return _is_fixed(value)
         case ast.FunctionDef(args=arguments, decorator_list=[]):
-            return _calls_nothing(arguments)
+            defaults = filter(None, (*arguments.defaults, *arguments.kw_defaults))
+            return not _has(arguments, ast.Call) and all(map(_is_fixed, defaults))
     return False
 
 
-def _calls_nothing(node: ast.AST) -> bool:
-    return not any(isinstance(each, ast.Call) for each in ast.walk(node))
+def _is_fixed(value: ast.expr) -> bool:
+    """Return whether no later import could change the value, as one could `os.environ["A"]`."""
+    return isinstance(value, ast.Name) or not _has(value, ast.Name | ast.Call)
+
+
+def _has(node: ast.AST, kind: type | UnionType) -> bool:
+    return any(isinstance(each, kind) for each in ast.walk(node))

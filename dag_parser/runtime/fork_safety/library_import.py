@@ -107,8 +107,11 @@ class _Watch:
             __import__(name, fromlist=[attribute])
         if attribute not in ("", "*"):
             getattr(module, attribute)
-            if attribute in _names(module):
-                layer.bound.setdefault(step, (_names(module), _names(module)[attribute]))
+        names = _names(module)
+        public = (each for each in names if not each.startswith("_"))
+        for each in names.get("__all__", public) if attribute == "*" else [attribute]:
+            if each in names:
+                layer.bound.setdefault(f"{name}:{each}", (names, names[each]))
         self._busy = True
         if obstacle := self.obstacle or self._find_obstacle():
             self._refuse(obstacle)

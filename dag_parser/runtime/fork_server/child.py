@@ -82,7 +82,6 @@ def _run_layer(channel: Channel, folder: str, imports: tuple[str, ...]) -> None:
     )
     warm_up_layer()
     channel.send(LayerReady(layer.absent, *stamps))
-    forget_exit_handlers()
     gc.collect()
     gc.freeze()
     fork_on_request(channel)

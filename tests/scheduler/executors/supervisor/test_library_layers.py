@@ -101,6 +101,17 @@ def test_a_library_that_a_fork_would_not_repeat_is_left_out(
     assert len(shared) == 1
 
 
+def test_names_from_a_star_and_exit_handlers_are_as_without_a_layer(install, make_driver, tmp_path):
+    done = tmp_path / "done"
+    install(
+        base=f"import atexit; MODE = 'a'; atexit.register(os.mkdir, {str(done)!r})",
+        plugin="import base; base.MODE = 'b'",
+    )
+    driver, top = make_driver(), "from base import *\nimport plugin" + COLD
+    code = driver.code("return MODE", top, libraries=("base", "base:*", "plugin"))
+    assert driver.value(code) == "a" and done.exists()
+
+
 def test_a_library_that_fails_does_so_in_the_task(install, make_driver, caplog):
     install(
         raising="raise ValueError('broken')",
