@@ -15,29 +15,12 @@ from starlette.types import Message
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
 from scheduler.rules.access.callers import LEVELS, Caller, Level
-from scheduler.web.api import (
-    approvals,
-    backfills,
-    dags,
-    datasets,
-    demand,
-    identity,
-    repairs,
-    run_edits,
-    runs,
-    stored_values,
-    tasks,
-    triggers,
-)
+from scheduler.web.api import MODULES
 from scheduler.web.auth import require
 from scheduler.web.errors import Json, handle_errors
 
 Schema = dict[str, Any]
 
-_MODULES = (
-    *(approvals, backfills, dags, datasets, demand, identity),
-    *(repairs, run_edits, runs, stored_values, tasks, triggers),
-)
 _PLACE = re.compile(r"(^|; )(?:body|query|path)\.")  # a tool's arguments have no such places
 
 
@@ -45,7 +28,7 @@ class Routes:
     """An application that has only the API's routes of these names."""
 
     def __init__(self, installation: Installation, names: Collection[str]) -> None:
-        every = (route for module in _MODULES for route in module.router.routes)
+        every = (route for module in MODULES for route in module.router.routes)
         self._routes = {r.name: r for r in every if isinstance(r, APIRoute) and r.name in names}
         self._app = app = FastAPI(openapi_url=None, redirect_slashes=False)
         app.state.installation, app.state.turn = installation, asyncio.Lock()

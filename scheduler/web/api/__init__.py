@@ -69,7 +69,7 @@ def me(caller: CallerDep) -> Me:
     return from_attributes(Me, caller)
 
 
-_MODULES = (
+MODULES = (
     dags,
     runs,
     tasks,
@@ -84,5 +84,5 @@ _MODULES = (
     identity,
     sessions,
 )
-for _module in _MODULES:
+for _module in MODULES:
     router.include_router(_module.router)
