@@ -131,29 +131,29 @@ class Engine:
         is_routine = kept is not None and not (self._inbox_has_more or faults.needs_care)
         if not (is_routine and late and late.is_connected):
             late = None
-        with (
-            self.slots.restored_on_failure(),
-            writing(conn),
-            late.put_off(self._last_rename) if late else nullcontext(),
-        ):
-            has_requests, renamed = (
-                (False, self._last_rename) if late else self._leadership.fence(conn)
-            )
-            if renamed != self._last_rename:  # memory and cached code have ids that are gone
-                faults.was_renamed |= kept is not None
-                self._last_rename, self._code_cache, kept = renamed, CodeCache(), None
-            memory = kept or self._empty_memory()
-            encryptor = self._leadership.database.encryptor
-            p = Pass(conn, faults.now, encryptor, self._code_cache, memory, faults)
-            p.budget.now, p.busy_since = self._clock.now, self._busy.since(p.now)
-            with faults.trying(conn, p.changes, p.state.set_aside) as p.careful:
-                if kept is None:
-                    recovery.rebuild(p)
-                orders = self._decide(p, has_requests)
-                if late:
-                    self._inbox_has_more = late.finish(p.changes)
-                else:
-                    p.flush()
+        with self.slots.restored_on_failure():
+            with writing(conn), late.put_off(self._last_rename) if late else nullcontext():
+                has_requests, renamed = (
+                    (False, self._last_rename) if late else self._leadership.fence(conn)
+                )
+                if renamed != self._last_rename:  # memory and cached code have ids that are gone
+                    faults.was_renamed |= kept is not None
+                    self._last_rename, self._code_cache, kept = renamed, CodeCache(), None
+                memory = kept or self._empty_memory()
+                encryptor = self._leadership.database.encryptor
+                p = Pass(conn, faults.now, encryptor, self._code_cache, memory, faults)
+                p.budget.now, p.busy_since = self._clock.now, self._busy.since(p.now)
+                with faults.trying(conn, p.changes, p.state.set_aside) as p.careful:
+                    if kept is None:
+                        recovery.rebuild(p)
+                    orders = self._decide(p, has_requests)
+                    if not late:
+                        p.flush()
+                    committing_since = time.monotonic()
+                    if late:
+                        self._inbox_has_more = late.finish(p.changes)
+            if orders.starts:
+                self._leadership.confirm(conn, committing_since)
         self.memory = memory
         self._act(p, orders)
 

@@ -21,6 +21,8 @@ LEASE = timedelta(seconds=3)
 RENEW_SECONDS = 1.0
 # If two of a standby's attempts are further apart than this, the database has had an outage.
 _LONGEST_GAP_SECONDS = 1.5
+_PROMPT_REPLY_SECONDS = 1.0  # in which no lease that is being renewed can run out
+_CONFIRMATIONS = 3  # at most, or a database that is always slow would let nothing start
 
 Role = Literal["serve", "command"]
 
@@ -74,6 +76,14 @@ class Leadership(ABC):
         """Keep the lead, and hold off renames, until this transaction ends.
 
         Raises `LeadershipLost` if another process leads.
+        """
+
+    @abstractmethod
+    def confirm(self, conn: Connection, since: float) -> None:
+        """Raise `LeadershipLost` if the lead has gone since a commit sent at that monotonic time.
+
+        The commit's reply may have been held up for so long that a successor has run the attempts
+        which it recorded.
         """
 
     @abstractmethod
@@ -135,6 +145,9 @@ class FileLock(Leadership):
 
     def fence(self, conn: Connection) -> Fenced:
         return Fenced(*conn.execute(self._FENCE).one())
+
+    def confirm(self, conn: Connection, since: float) -> None:
+        """Do nothing, since a file lock cannot be taken from a process."""
 
     def release(self) -> None:
         lock, self._lock = self._lock, None
@@ -221,6 +234,14 @@ class Lease(Leadership):
         if row is None:
             raise LeadershipLost
         return Fenced(*row)
+
+    def confirm(self, conn: Connection, since: float) -> None:
+        for _ in range(_CONFIRMATIONS):  # the reply to a check can be held up too
+            if time.monotonic() - since < _PROMPT_REPLY_SECONDS:
+                return
+            since = time.monotonic()
+            with conn.begin():
+                self.fence(conn)
 
     def _renew(self, released: threading.Event) -> None:
         """Renew the lease from a thread, so that no long pass or slow disk costs the lead."""

@@ -1,11 +1,12 @@
 """Passes on Postgres that check the lead in their last statement."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from psycopg import pq
-from sqlalchemy import select, update
+from sqlalchemy import event, select, update
 from sqlalchemy.exc import OperationalError
 
 from dag_parser.spec.attempt import Result
@@ -13,7 +14,7 @@ from dag_parser.spec.task_requests import PullXComs
 from scheduler.executors.supervisor.protocol import Requested
 from scheduler.rules import requests
 from scheduler.store.db import schema
-from scheduler.store.leadership import inbox
+from scheduler.store.leadership import election, inbox
 from scheduler.store.leadership.election import LeadershipLost
 from scheduler.store.leadership.late_fence import late_fence
 
@@ -32,6 +33,11 @@ def late(rig):
     rig.define(CHAIN)
     rig.trigger()
     return late_fence(rig.lead, rig.conn)
+
+
+@pytest.fixture(autouse=True)
+def no_reply_is_slow(monkeypatch):
+    monkeypatch.setattr(election, "_PROMPT_REPLY_SECONDS", math.inf)
 
 
 def succeed(rig, **result):
@@ -85,6 +91,23 @@ def test_a_deposed_leader_writes_nothing_and_starts_nothing(rig, late, xcoms):
         rig.engine.run_pass(rig.conn, late)
     assert states(rig) == before
     assert not rig.live()
+
+
+@pytest.mark.parametrize("is_deposed", [False, True])
+def test_after_a_slow_reply_to_its_commit_only_a_leader_starts_attempts(
+    rig, late, monkeypatch, is_deposed
+):
+    def meanwhile(_):
+        with rig.database.write() as conn:
+            conn.execute(update(schema.leader).values(epoch=schema.leader.c.epoch + is_deposed))
+
+    succeed(rig)
+    monkeypatch.setattr(election, "_PROMPT_REPLY_SECONDS", 0)
+    event.listen(rig.conn, "commit", meanwhile, once=True)  # the statement has committed by then
+    with pytest.raises(LeadershipLost) if is_deposed else nullcontext():
+        rig.engine.run_pass(rig.conn, late)
+    assert states(rig) == {"a": "success", "b": "running"}
+    assert len(rig.live()) == (not is_deposed)
 
 
 def test_a_pass_of_several_statements_is_still_one_transaction(rig, late):
