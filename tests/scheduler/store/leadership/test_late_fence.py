@@ -99,7 +99,7 @@ def test_after_a_slow_reply_to_its_commit_only_a_leader_starts_attempts(
 ):
     def meanwhile(_):
         with rig.database.write() as conn:
-            conn.execute(update(schema.leader).values(epoch=schema.leader.c.epoch + is_deposed))
+            conn.execute(update(schema.leader).values(epoch=rig.lead.epoch + is_deposed))
 
     succeed(rig)
     monkeypatch.setattr(election, "_PROMPT_REPLY_SECONDS", 0)
