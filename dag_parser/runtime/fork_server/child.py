@@ -27,6 +27,7 @@ from dag_parser.runtime.fork_server.exit_handlers import (
 )
 from dag_parser.runtime.fork_server.fork_loop import fork_on_request
 from dag_parser.runtime.fork_server.messages import (
+    FORK_AND_WARM_UP,
     ONE_ATTEMPT,
     Done,
     Hello,
@@ -110,12 +111,12 @@ def _run_warm_process(channel: Channel, code: PinnedCode) -> None:
     has_files, must_reseed = monitor.has_files, has_generators()
     forget_exit_handlers()
     gc.freeze()
-    fork_on_request(channel)
+    request = fork_on_request(channel)
 
     if must_reseed:
         reseed()
     channel.send(Hello(os.getpid(), True, has_files and monitor.is_outdated()))
-    warm_up_if_idle(channel.descriptor, snapshot)
+    warm_up_if_idle(channel.descriptor, snapshot, at_once=request == FORK_AND_WARM_UP)
     start = channel.receive()
     assert isinstance(start, Start)
     if has_files and monitor.is_outdated():

@@ -13,10 +13,11 @@ from dag_parser.runtime.fork_server.messages import FORK, Exited
 _DESCRIPTOR_SPACE = socket.CMSG_SPACE(4)
 
 
-def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None) -> None:
+def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None) -> bytes:
     """Serve requests. Return only in a new child, which leads a session and has its own channel.
 
-    With `spawn`, never return: that function is given each channel, and starts the child.
+    The child gets the request that made it. With `spawn`, never return: that function is given
+    each channel, and starts the child.
     """
     # Each page that this loop touches is copied again after every fork, so it does very little.
     # `_signal` spares each child the enums of `signal`, which cost it some forty page faults.
@@ -34,7 +35,8 @@ def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None
             if readable == woken:
                 os.read(woken, 256)
                 _report_exits(channel)
-            elif (descriptor := _fork(requests, spawn)) is not None:
+            elif forked := _fork(requests, spawn):
+                request, descriptor = forked
                 os.setsid()
                 requests.detach()  # the fork has closed it
                 channel.attach(descriptor)
@@ -42,11 +44,11 @@ def fork_on_request(channel: Channel, spawn: Callable[[int], None] | None = None
                 signal.signal(signal.SIGCHLD, users_handler or signal.SIG_DFL)
                 os.close(woken)
                 os.close(wake)
-                return
+                return request
 
 
-def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> int | None:
-    """In the child, return its channel's descriptor. On failure the channel just closes unused."""
+def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> tuple[bytes, int] | None:
+    """In the child, return the request and its channel. On failure the channel closes unused."""
     request, passed, _, _ = requests.recvmsg(len(FORK), _DESCRIPTOR_SPACE)
     if not request:
         os._exit(0)
@@ -57,7 +59,7 @@ def _fork(requests: socket.socket, spawn: Callable[[int], None] | None) -> int |
         if spawn:
             spawn(descriptor)
         elif os.fork() == 0:
-            return descriptor
+            return request, descriptor
     except OSError:
         pass
     os.close(descriptor)

@@ -69,7 +69,7 @@ def warm_up_layer() -> None:
     current.dialect_of = dialect_of
 
 
-def warm_up_if_idle(descriptor: int, supervisor: Supervisor) -> None:
+def warm_up_if_idle(descriptor: int, supervisor: Supervisor, *, at_once: bool) -> None:
     """Run a task that does nothing, unless the real attempt soon arrives on this channel.
 
     A new fork spends most of its first millisecond copying the pages that it touches, and this
@@ -77,7 +77,7 @@ def warm_up_if_idle(descriptor: int, supervisor: Supervisor) -> None:
     """
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
-    if not waiting.poll(_IDLE_MILLISECONDS):
+    if not waiting.poll(0 if at_once else _IDLE_MILLISECONDS):
         _run_dummy("nothing", supervisor)
 
 

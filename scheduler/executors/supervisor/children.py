@@ -11,7 +11,14 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Protocol
 
-from dag_parser.runtime.fork_server.messages import Exited, Hello, Rusage, ToSupervisor
+from dag_parser.runtime.fork_server.messages import (
+    FORK,
+    FORK_AND_WARM_UP,
+    Exited,
+    Hello,
+    Rusage,
+    ToSupervisor,
+)
 from scheduler.executors.supervisor.link import Link
 from scheduler.executors.supervisor.monitor import Monitor
 from scheduler.executors.supervisor.process_identity import identify, is_alive, wait_for_exits
@@ -228,12 +235,13 @@ class Children:
         self.alive: set[Child] = set()
         self.reaper_pipe = ReaperPipe(self.selector, self.timers)
 
-    def fork(self, parent: Child, owner: ChildOwner) -> Child:
+    def fork(self, parent: Child, owner: ChildOwner, *, is_spare: bool = False) -> Child:
         """Ask a warm process or a fork server for a child. Raise OSError if it cannot be now."""
+        request = FORK_AND_WARM_UP if is_spare and len(self.monitor) <= 1 else FORK
         ours, theirs = socket.socketpair()
         with theirs:
             try:
-                parent.link.request_fork(theirs)
+                parent.link.request_fork(request, theirs)
                 return Child(self, ours, parent, owner)
             except OSError:
                 ours.close()

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec import msgpack
 
 from dag_parser.runtime.fork_server.messages import (
-    FORK,
     TO_SUPERVISOR,
     Message,
     frame,
@@ -33,6 +32,7 @@ class Link:
     ) -> None:
         end.setblocking(False)
         selector.register(end, EVENT_READ, self._on_ready)
+        self._events = EVENT_READ
         self.open = True
         self.garbled = False
         self._socket = end
@@ -59,12 +59,15 @@ class Link:
             self._unsent.append(memoryview(b"".join(frames)))
             self._write()
 
-    def request_fork(self, childs_end: socket.socket) -> None:
+    def request_fork(self, request: bytes, childs_end: socket.socket) -> None:
         """Send a new child's socket to its parent. Raise OSError if that cannot be done now."""
-        socket.send_fds(self._socket, [FORK], [childs_end.fileno()])
+        socket.send_fds(self._socket, [request], [childs_end.fileno()])
 
-    def read(self) -> None:
-        """Deliver the messages that have arrived, and call `on_end` if the other end has closed."""
+    def read(self, *, to_the_end: bool = True) -> None:
+        """Deliver the messages that have arrived, and call `on_end` if the other end has closed.
+
+        Without `to_the_end` it stops at a short read, and leaves any more to the selector.
+        """
         for _ in range(_CHUNKS_PER_TURN):
             if not self.open:
                 return
@@ -79,6 +82,8 @@ class Link:
                 return
             self._received += received
             self._deliver()
+            if len(received) < _CHUNK and not to_the_end:
+                return
 
     def close(self) -> None:
         """Close the socket and drop whatever is unsent or unread, without calling `on_end`."""
@@ -92,7 +97,7 @@ class Link:
     def _on_ready(self) -> None:
         if self._unsent:
             self._write()
-        self.read()
+        self.read(to_the_end=False)
 
     def _deliver(self) -> None:
         while True:
@@ -117,7 +122,9 @@ class Link:
         except OSError:
             self._unsent.clear()  # the other end has closed, which reading will find
         events = EVENT_READ | EVENT_WRITE if self._unsent else EVENT_READ
-        self._selector.modify(self._socket, events, self._on_ready)
+        if events != self._events:
+            self._events = events
+            self._selector.modify(self._socket, events, self._on_ready)
 
     def _end(self) -> None:
         self.close()

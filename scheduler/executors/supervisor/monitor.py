@@ -38,6 +38,9 @@ class Monitor:
         self._space, self._checked_at = DiskSpace.PLENTY, -math.inf
         self._quiet_until: dict[DiskSpace, float] = {}  # since a warning of it
 
+    def __len__(self) -> int:
+        return len(self._running)
+
     def add(self, tag: int, attempt: Sampled) -> None:
         """Start sampling an attempt, whose processes are those that have this tag."""
         self._running[tag] = attempt, monotonic() + _pause_for(attempt)

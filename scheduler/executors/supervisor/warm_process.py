@@ -258,7 +258,8 @@ class WarmProcess(ChildOwner):
         try:
             if self._process:
                 while self._loaded and len(self._forking) < wanted:
-                    self._forking.add(self._children.fork(self._process, self))
+                    child = self._children.fork(self._process, self, is_spare=not self._waiting)
+                    self._forking.add(child)
             elif wanted:
                 self._supply_from_server(wanted, problem)
         except OSError:
