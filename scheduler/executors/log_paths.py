@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9_.+-]|^[.+-]")
 _READABLE_LENGTH = 100
 
 
+@lru_cache(maxsize=256)
 def run_folder(root: Path, dag_id: str, run_id: str) -> Path:
     """Return the folder that holds all the logs of a run. `dag_id` is the one it was made under."""
     return root.joinpath(_name(dag_id), _name(run_id))
@@ -46,7 +48,7 @@ def log_path(
     """Return the log of one try of a task instance."""
     index = "" if map_index < 0 else f",map={map_index}"
     file = f"{_name(task_id)}{index},try={try_number}.log"
-    return root.joinpath(_name(dag_id), _name(run_id), file)
+    return run_folder(root, dag_id, run_id) / file
 
 
 def _name(identifier: str) -> str:

@@ -39,8 +39,9 @@ def main() -> None:
         run_child(channel)
     preload(channel)
     forget_exit_handlers()
-    gc.collect()
-    gc.freeze()  # or a child's first collection would copy every page
+    # Or a child's first collection would copy every page. One now would leave holes in many pages,
+    # which each child would then fill and so copy.
+    gc.freeze()
     gc.enable()
     try:
         channel.send(Loaded())

@@ -136,7 +136,8 @@ class TaskWrites:
 
 def absolute(target: object) -> str:
     """Return the target's absolute path, or "" if it is no path, such as a descriptor."""
-    path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
+    # Asking the abstract class `os.PathLike` would cost each attempt some thirty pages to copy.
+    path = target.__fspath__() if hasattr(target, "__fspath__") else target
     if path and isinstance(path, str):
         with suppress(OSError):  # the working folder has been deleted
             return os.path.abspath(path)

@@ -22,6 +22,8 @@ from scheduler.store.runs.dag_runs import RunRow
 
 def start_runs(p: Pass) -> None:
     """Start the runs that the dirty DAGs have room for, within the pass's budget."""
+    if not (p.state.dirty_dags or p.demand.graph.to_visit):
+        return
     state, starts = p.state, _Starts(p)
     dags, state.dirty_dags = state.dirty_dags, {}
     for dag in starts.in_turn(dict(dags)):
