@@ -19,6 +19,7 @@ import msgspec
 
 from dag_parser.runtime.fork_server.messages import frame
 from dag_parser.spec.attempt import Result
+from dag_parser.spec.code import Pin
 from dag_parser.spec.errors import DefinitionError
 from scheduler.executors.local import messages as m
 from scheduler.executors.local import sockets
@@ -92,6 +93,7 @@ class Server(logging.Handler):
         self._started: dict[str, tuple[m.Start, Process]] = {}  # until their ends are recorded
         self._outbox, self._codes = _Outbox(), m.RecentCode()
         self._notices: list[bytes] = []  # for the attached scheduler, and not kept for another
+        self._last_warmed: Pin | None = None
         self._finishing = False
         self._deadline: float | None = None
 
@@ -157,12 +159,14 @@ class Server(logging.Handler):
                     self._outbox.put(token, m.Ended(token, Result("failed", problem, False)))
 
     def _offer_spare(self, token: str) -> None:
-        if token in self._started and not self._finishing:
-            pin = self._started[token][0].pin
+        """Offer a spare of the attempt's own code, or else of the code that was last warmed."""
+        if token not in self._started or self._finishing:
+            return
+        for pin in filter(None, (self._started[token][0].pin, self._last_warmed)):
             if process := self._supervisor.hold_spare(token, pin):
-                self._notices.append(
-                    frame(m.Offer(token, pin, process, monotonic() + _OFFER_SECONDS))
-                )
+                until = monotonic() + _OFFER_SECONDS
+                self._notices.append(frame(m.Offer(token, pin, process, until)))
+                return
 
     def handle_order(self, sender: _Scheduler, order: m.Order) -> None:
         """Carry out an order. It is committed, so it holds even if its sender lost the lead."""
@@ -176,7 +180,8 @@ class Server(logging.Handler):
                 if process and not offer:
                     self._keep(protocol.Ready(token, process))
             case m.Warm(code) if not self._finishing:
-                supervisor.warm(self._codes.whole(code))
+                supervisor.warm(whole := self._codes.whole(code))
+                self._last_warmed = whole.key
             case m.ImportLibraries(libraries) if not self._finishing:
                 supervisor.import_libraries(libraries)
             case m.Sync():
