@@ -29,6 +29,7 @@ _FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
 # Requests of an import that change something, or whose answers may change unannounced.
 _UNREPEATABLE = (SetVariable, FindRuns, GetDag, DatasetEvents, PullXComs)
 _RETRY_SECONDS = 0.1
+_CHAIN_SECONDS = 0.1  # a spare that replaces one taken so lately may be needed as soon
 _SPARES = 2  # a fork takes longer than a short task, so in a chain one spare would come late
 
 
@@ -75,6 +76,7 @@ class WarmProcess(ChildOwner):
         self._forking: set[Child] = set()
         self._spares: list[Child] = []
         self._spares_wanted = 0  # besides those
+        self._taken_at = 0.0  # of the last spare
 
     @property
     def has_reservations(self) -> bool:
@@ -222,6 +224,7 @@ class WarmProcess(ChildOwner):
             if not (spare.problem or self.imports.may_begin):
                 return None
             self.imports.expect(spare)
+        self._taken_at = monotonic()
         return self._spares.pop(0)
 
     def _serve(self, child: Child) -> None:
@@ -257,9 +260,9 @@ class WarmProcess(ChildOwner):
             self._retire_process()
         try:
             if self._process:
+                in_chain = not self._waiting and monotonic() - self._taken_at < _CHAIN_SECONDS
                 while self._loaded and len(self._forking) < wanted:
-                    child = self._children.fork(self._process, self, is_spare=not self._waiting)
-                    self._forking.add(child)
+                    self._forking.add(self._children.fork(self._process, self, in_chain=in_chain))
             elif wanted:
                 self._supply_from_server(wanted, problem)
         except OSError:
