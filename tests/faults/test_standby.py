@@ -34,9 +34,11 @@ def everything(stage):
 
 
 @on_postgres
-@pytest.mark.parametrize("moment", ["asleep", "inside a transaction"])
+@pytest.mark.parametrize("moment", ["asleep", "inside a transaction", "awaiting its commit"])
 def test_a_frozen_leader_is_replaced_and_writes_nothing_when_it_wakes(stage, moment):
-    stage.define(TWO_TASKS)
+    # With an event to store, the pass takes several statements, and so a transaction.
+    outlets = ", outlets=['x'])" if moment == "inside a transaction" else ")"
+    stage.define(TWO_TASKS.replace(")", outlets, 1))
     leader, standby = leader_and_standby(stage)
     # Either way it wakes holding a success, and would start the second task again if it could.
     if moment == "asleep":
@@ -48,14 +50,16 @@ def test_a_frozen_leader_is_replaced_and_writes_nothing_when_it_wakes(stage, mom
             backend = blocked()
             leader.signal(signal.SIGSTOP)
         stage.until(lambda: backends(stage, f"pid = {backend} AND wait_event = 'ClientRead'"))
-        assert backends(stage, f"pid = {backend} AND xact_start IS NOT NULL")
+        is_open = bool(backends(stage, f"pid = {backend} AND xact_start IS NOT NULL"))
+        assert is_open == (moment == "inside a transaction")
     stage.await_task(standby)
     before = everything(stage)
 
     leader.signal(signal.SIGCONT).says(f"Standing by: process {standby.popen.pid}")
     assert everything(stage) == before
     assert stage.finish() == "success"
-    assert stage.column(schema.attempts, "state") == ["success", "success"]
+    never_begun = ["interrupted"] if moment == "awaiting its commit" else []
+    assert stage.column(schema.attempts, "state") == ["success", *never_begun, "success"]
     assert stage.turns() == 2
     leader.signal(signal.SIGTERM).wait()
 

@@ -169,6 +169,7 @@ def ingest(
             catalog.save_problems(conn, source, in_order(errors), changes.duplicates)
             gone = (stored.records.keys() - parsed.records.keys()) | parsed.no_longer_written
             catalog.save_records(conn, source, parsed.fresh, gone)
+            renaming.rename(conn, changes.renamed, now)
             catalog.save_changes(conn, source, str(folder), changes, label, now)
             differs = changes.dag_ids or current != stored.snapshot
             reread = {*changes.dag_ids, *(new.head.dag_id for new in changes.libraries_changed)}

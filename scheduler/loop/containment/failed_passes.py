@@ -176,8 +176,8 @@ class Faults:
 
     @property
     def needs_care(self) -> bool:
-        """Whether the next try is to be a careful one."""
-        return self.has_failed or self._containment.is_careful(self.now)
+        """Whether the next try is to be a careful one. Asking does not fix the pass's instant."""
+        return self.has_failed or self._containment.is_careful(self._now or self._clock())
 
     @property
     def is_explained(self) -> bool:

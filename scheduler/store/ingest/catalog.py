@@ -29,7 +29,7 @@ from scheduler.store.db.schema import (
     sources,
     versions,
 )
-from scheduler.store.ingest import former_ids, renaming
+from scheduler.store.ingest import former_ids
 
 
 class _Params(msgspec.Struct):
@@ -213,7 +213,6 @@ def save_changes(
     now: datetime,
 ) -> None:
     """Store the DAGs that an ingest adds, changes or retires, with their versions and triggers."""
-    renaming.rename(conn, changes.renamed, now)
     former_ids.release(conn, [new.head.dag_id for new in changes.added])
     version_ids = _add_versions(conn, [*changes.added, *changes.changed], folder, label, now)
 

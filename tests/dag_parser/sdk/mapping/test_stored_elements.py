@@ -24,7 +24,7 @@ from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.task_requests import XComValue
 from tests.support import sdk
 
-CONTEXT = SimpleNamespace(run=SimpleNamespace(dag_id="d", run_id="r"), digest_key=b"")
+CONTEXT = SimpleNamespace(run=SimpleNamespace(made_under="d", run_id="r"), digest_key=b"")
 SCRIPT = """
 import collections, dataclasses, datetime, decimal, enum, functools, json, pathlib, re, sqlite3, sys
 import os, random, threading, time, types, uuid, zoneinfo
@@ -66,7 +66,7 @@ DIGESTED = [
 ]
 ALIKE = [object(), object()]
 ALL = STORED + DIGESTED + ALIKE
-run = types.SimpleNamespace(dag_id="d", run_id="r")
+run = types.SimpleNamespace(made_under="d", run_id="r")
 context = types.SimpleNamespace(run=run, digest_key=b"key")
 
 def outcome(stored, expected, now):

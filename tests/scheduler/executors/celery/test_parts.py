@@ -77,7 +77,7 @@ def test_a_spool_reads_on_when_a_shell_has_emptied_the_file(later, tmp_path):
 
 def test_any_part_of_a_log_reads_the_same_from_its_file_and_its_pieces(database, tmp_path):
     found, dice = Installation(database, Clock(), tmp_path), random.Random(1)
-    run, content = SimpleNamespace(id=1, dag_id="d", run_id="r"), dice.randbytes(60)
+    run, content = SimpleNamespace(id=1, made_under="d", run_id="r"), dice.randbytes(60)
     log = LogReader(found, run, "t", -1, 1)
     assert not log.exists and log.read(0, 9) == b""
     log.path.parent.mkdir(parents=True)

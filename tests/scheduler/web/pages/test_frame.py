@@ -10,7 +10,7 @@ def test_a_page_follows_what_its_buttons_and_the_scheduler_do(pages, rig):
     expect(page.locator("#heading")).to_contain_text("paused")
     rig.pause(False)
     pages.update()
-    assert "paused" not in page.locator("#heading").inner_text()
+    expect(page.locator("#heading")).not_to_contain_text("paused")
 
 
 def test_the_chosen_theme_outlasts_a_reload(pages):
