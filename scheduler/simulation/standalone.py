@@ -18,7 +18,7 @@ from scheduler.store.runs.dag_runs import RunRow
 _OWN_SETTINGS = (
     *("description", "tags", "dialect", "previous_ids", "defined_as", "partitions"),
     *("clock", "timezone", "start_date", "end_date", "start_moves", "starts_paused"),
-    *("max_active_runs", "max_active_tasks"),
+    *("max_active_runs", "max_active_tasks", "libraries", "unshared_libraries"),
     *("fail_fast", "pause_after_failures", "run_timeout", "callbacks"),
 )
 
