@@ -46,7 +46,7 @@ def candidates(scan: Scan) -> set[str]:
 
 def _mentions_dags(content: bytes) -> bool:
     # Without its zero bytes, a file saved as UTF-16 is reported instead of overlooked.
-    text = content.replace(b"\0", b"")
+    text = content.replace(b"\0", b"").replace(b"\r", b"\n")
     lower = text.lower()
     return b"airflow" in lower or (b"dag" in lower and bool(_DAG_WORD.search(text)))
 

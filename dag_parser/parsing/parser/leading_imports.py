@@ -8,6 +8,7 @@ import ast
 import os
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
@@ -27,7 +28,7 @@ MAX_IMPORTS = 64
 _MAX_LOCAL_MODULES = 64
 # What every process has loaded, or loads at little cost.
 _BUILT_IN = {"dag_parser", "pi_flow", "croniter", "dateutil", "jinja2", "msgspec", "pendulum"}
-_IMPORT_LINE = re.compile(rb"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([^#\n]+))", re.M)
+_IMPORT = re.compile(rb"[\n;:][ \t\f]*(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([^#\n;]+))")
 
 
 class _Stop(Exception):
@@ -52,8 +53,9 @@ def with_libraries(job: Job, folder: str) -> Job:
 
 
 def _named_in(source: bytes) -> Iterator[str]:
-    """Yield the modules on a file's import lines, which is much quicker than parsing it."""
-    for module, modules in _IMPORT_LINE.findall(source):
+    """Yield the modules in a file's import statements, which is much quicker than parsing it."""
+    lines = source.removeprefix(BOM_UTF8).splitlines()  # at LF, CRLF and CR, as Python does
+    for module, modules in _IMPORT.findall(b"\n".join([b"", *lines]).replace(b"\\\n", b" ")):
         for each in (module or modules).split(b","):
             if words := each.split():
                 yield words[0].decode(errors="replace")

@@ -43,6 +43,12 @@ LOCAL = {
         ("import sets, pandas", "numpy", "pandas, pyarrow: line 2 of sets.py"),
         ("import package\nfrom plain import part\nimport pandas", "numpy pyarrow pandas", None),
         ("import absent, pandas", "", "pandas: line 1 of d.py imports absent first"),
+        ("'Doc'\rimport os\rimport numpy\rf()\rimport pandas", "numpy", "pandas: line 4 of d.py"),
+        ("import os\r\nfrom numpy import a\r\n", "numpy numpy:a", None),
+        ("\ufeffimport numpy", "numpy", None),
+        ("import os; import numpy; import sys", "numpy", None),
+        ("import os, \\\r\n  numpy", "numpy", None),
+        ("try: import numpy\nexcept ImportError: pass", "numpy", None),
         ("import pandas\n(", "", "pandas: a module cannot be parsed"),
     ],
 )
