@@ -6,10 +6,8 @@ the file. A thread would not do: it stalls while C code holds the interpreter, a
 output of a task that crashes.
 """
 
-import gc
 import os
 import resource
-import select
 import signal
 import sys
 from collections.abc import Collection
@@ -17,15 +15,11 @@ from contextlib import suppress
 from subprocess import DEVNULL, call
 from threading import Lock
 
-from dag_parser import interpreter
-from dag_parser.runtime.log_files.log_limits import CappedLog
-from dag_parser.spec.masking import split_masked
+from dag_parser.runtime.log_files import filter_process
 
-_PIPE_CAPACITY = 2**20  # at most, so one read empties it
-_FINISH = b""  # a line on the control pipe, whose other lines are secrets in hex
-# A fork of a larger task would keep all the memory that the task goes on to free or change.
-_LARGEST_FORK_KIB = 2**17
-_RLIMIT_LOCKS = 10  # on Linux, the tag by which the supervisor finds the task's processes
+# A fork keeps all the memory that the task goes on to free or change. For a task larger than this,
+# as one with libraries is, a new interpreter takes less.
+_LARGEST_FORK_KIB = 48 * 2**10
 
 
 class LogFilter:
@@ -74,7 +68,7 @@ class LogFilter:
             for descriptor in (1, 2):
                 os.dup2(devnull, descriptor)
         with suppress(OSError):
-            os.write(self._control, _FINISH + b"\n")
+            os.write(self._control, filter_process.FINISH + b"\n")
         with suppress(OSError):
             os.read(self._finished, 1)
 
@@ -82,7 +76,7 @@ class LogFilter:
 def _fork(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
     if (pid := os.fork()) == 0:
         try:
-            _detach(log, cap, pipes, secrets)
+            filter_process.detach(log, cap, pipes, secrets)
         finally:
             os._exit(0)
     with suppress(OSError):
@@ -91,69 +85,8 @@ def _fork(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> 
 
 def _spawn(log: bytes, cap: int, pipes: tuple[int, ...]) -> bool:
     """Start the filter as a new interpreter. Return False if none starts, as after its removal."""
-    command = interpreter.command(None, __name__, os.fsdecode(log), *map(str, (cap, *pipes)))
+    script = sys.executable, "-S", "-P", filter_process.__file__
+    command = [*script, os.fsdecode(log), *map(str, (cap, *pipes))]
     with suppress(OSError):
         return call(command, stdout=DEVNULL, stderr=DEVNULL, pass_fds=pipes) == 0
     return False
-
-
-def _detach(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
-    """Start the filter outside the processes that are killed with the task. It ends at EOF."""
-    os.setsid()
-    if sys.platform == "linux":
-        hard = resource.getrlimit(_RLIMIT_LOCKS)[1]
-        resource.setrlimit(_RLIMIT_LOCKS, (hard, hard))
-    if os.fork() == 0:  # no child of the task, which may wait for all of those
-        _filter(log, cap, pipes, secrets)
-
-
-def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:
-    output, control, finished = pipes
-    gc.disable()  # the task's garbage is not this process's to finalise
-    # It must hold none of the task's pipes, files or sockets open.
-    for descriptor in map(int, os.listdir("/dev/fd")):
-        if descriptor not in pipes:
-            with suppress(OSError):
-                os.close(descriptor)
-    file = CappedLog(log, cap)
-    waiting = select.poll()
-    for pipe in (output, control):
-        os.set_blocking(pipe, False)
-        waiting.register(pipe, select.POLLIN)
-    held, unfinished, more = b"", b"", True
-    while more:
-        waiting.poll()
-        # Output first: any secret in it was announced before it was written.
-        printed = _read(output)
-        more, finishing = printed != b"", False
-        while received := _read(control):
-            *lines, unfinished = (unfinished + received).split(b"\n")
-            secrets.update(bytes.fromhex(line.decode()) for line in lines if line != _FINISH)
-            if _FINISH in lines:
-                printed, finishing = (printed or b"") + (_read(output) or b""), True
-                rest = _read(output)
-                printed, more = printed + (rest or b""), rest != b""
-        if received == b"":  # only a program that the task started is left
-            with suppress(KeyError):
-                waiting.unregister(control)
-        shown, held = split_masked(held + (printed or b""), secrets, more=more and not finishing)
-        with suppress(OSError):  # a full disk loses the log, and not the task
-            file.write(shown)
-        if finishing or not more:  # it goes on for any program that outlives the task
-            with suppress(OSError):
-                file.flush()
-            with suppress(OSError):
-                os.write(finished, b".")
-
-
-def _read(pipe: int) -> bytes | None:
-    """Read from a pipe. Return None if it is empty for now, and no bytes if it has closed."""
-    try:
-        return os.read(pipe, _PIPE_CAPACITY)
-    except BlockingIOError:
-        return None
-
-
-if __name__ == "__main__":
-    _detach(os.fsencode(sys.argv[1]), int(sys.argv[2]), tuple(map(int, sys.argv[3:])), set())
-    os._exit(0)
