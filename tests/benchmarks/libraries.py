@@ -1,7 +1,8 @@
 """The workloads whose files import pandas, boto3 and the amazon provider.
 
 Both systems load the very same files, with the same packages: dagbeat by `--python`. Airflow's
-services have the libraries imported before they start. S3 is moto, on loopback.
+services have the libraries imported before they start, and then run the same code that prepares
+botocore and `inspect` in dagbeat's layers. S3 is moto, on loopback.
 """
 
 import json
@@ -12,6 +13,8 @@ import time
 from contextlib import contextmanager, suppress
 
 from dag_parser.interpreter import LAUNCHER
+from dag_parser.runtime.fork_safety import botocore_models
+from dag_parser.runtime.fork_server import module_index
 from tests.benchmarks import workloads
 from tests.benchmarks.airflow_driver import Airflow
 from tests.benchmarks.dagbeat_driver import VENV, Dagbeat
@@ -68,7 +71,11 @@ def moto(venv):
 
 class AirflowWithLibraries(Airflow):
     usual_boot_seconds = 60
-    preloaded = f"{Airflow.imports}\n{IMPORTS}"
+    preloaded = (
+        f"{Airflow.imports}\n{IMPORTS}import runpy\n"
+        f"runpy.run_path({botocore_models.__file__!r})['parse_ahead']()\n"
+        f"runpy.run_path({module_index.__file__!r})['index_layer']()"
+    )
 
 
 class DagbeatWithLibraries(Dagbeat):

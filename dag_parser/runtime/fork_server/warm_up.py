@@ -1,17 +1,15 @@
 """Does an attempt's imports and first-time work ahead of time, by running tasks that do nothing."""
 
 import _signal as signal  # type: ignore[import-not-found]
-import inspect
-import os
 import select
 import sys
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
-from types import ModuleType
 
 from dag_parser.runtime.attempts.attempt import run_attempt
-from dag_parser.runtime.fork_server import messages
+from dag_parser.runtime.fork_safety import botocore_models
+from dag_parser.runtime.fork_server import messages, module_index
 from dag_parser.sdk import LATE_MODULES, current
 from dag_parser.sdk.dag.dag import DAG
 from dag_parser.sdk.definition.source_locations import is_installed
@@ -49,20 +47,13 @@ def preload(supervisor: Supervisor) -> None:
 
 
 def warm_up_layer() -> None:
-    """Settle the caches that a layer's imports have disturbed, and that each fork would redo."""
+    """Do once, after a layer's imports, what each of its forks would otherwise do."""
     # Each fork looks through these finders for those of its own folders.
     for entry in [entry for entry in sys.path_importer_cache if is_installed(f"{entry}/")]:
         if entry not in sys.path:
             del sys.path_importer_cache[entry]
-    # `inspect.stack()`, which the amazon provider calls, resolves the path of every module.
-    resolved = cache(os.path.realpath)
-    for name, module in sys.modules.items():
-        if type(module) is ModuleType and is_installed(file := vars(module).get("__file__") or ""):
-            folder, base = os.path.split(file)
-            if not os.path.islink(file):
-                inspect._filesbymodname[name] = file  # type: ignore[attr-defined]
-                for path in (file, os.path.join(resolved(folder), base)):
-                    inspect.modulesbyfile[path] = module.__name__
+    botocore_models.parse_ahead()
+    module_index.index_layer()
     # Registering with an abstract class voids what `isinstance` has learnt about all of them.
     dialect_of, current.dialect_of = current.dialect_of, lambda *_: "dagbeat"
     _dummy_dag.__wrapped__()

@@ -1,10 +1,12 @@
 """Imports a run's DAG file from its snapshot."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
 from dag_parser.parsing.importing import import_file
+from dag_parser.runtime.fork_server import module_index
 from dag_parser.runtime.fork_server.channel import Channel
 from dag_parser.runtime.snapshots.pinned_imports import SnapshotImports
 from dag_parser.sdk import current
@@ -39,7 +41,10 @@ def run_source(code: PinnedCode, source: bytes) -> dict[str, DAG]:
 def load_dag(code: PinnedCode, snapshot: SnapshotImports) -> DAG:
     """Import the DAG file and return the run's DAG. Raise `DefinitionError` if it is not made."""
     current.import_began = time.time()
+    last_module = next(reversed(sys.modules))
     dags = run_source(code, source_of(code, snapshot))
+    if code.libraries:
+        module_index.index_modules_after(last_module)
     if code.id_in_file not in dags:
         raise DefinitionError(
             f"It no longer defines the DAG {code.id_in_file!r}. "
