@@ -26,7 +26,20 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, monkeypatch):
+    from playwright.sync_api import Locator
+
+    # Unlike a person, Playwright can type into a page that is not drawn yet. As it is first drawn,
+    # a fragment in its address takes the focus away, and the keys are lost.
+    def once_drawn(act):
+        def wait_and_act(locator, *arguments, **options):
+            locator.evaluate("() => new Promise((drawn) => requestAnimationFrame(drawn))")
+            return act(locator, *arguments, **options)
+
+        return wait_and_act
+
+    for name in ("fill", "focus", "press"):
+        monkeypatch.setattr(Locator, name, once_drawn(getattr(Locator, name)))
     with browser.new_context() as context:
         yield context.new_page()
 
