@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Collection
-from contextlib import nullcontext
 from functools import partial
 
 from sqlalchemy import Connection
@@ -27,7 +26,7 @@ from scheduler.loop.triggers.registry import Triggers
 from scheduler.rules.states import RunState, TaskState
 from scheduler.store.db.database import writing
 from scheduler.store.leadership.election import Leadership
-from scheduler.store.leadership.late_fence import LateFence
+from scheduler.store.leadership.late_fence import Fence, LateFence
 
 log = logging.getLogger("dagbeat.runs")
 
@@ -129,13 +128,9 @@ class Engine:
     def _try_pass(self, conn: Connection, late: LateFence | None, faults: Faults) -> None:
         kept, self.memory = None if self._executor.must_adopt else self.memory, None
         is_routine = kept is not None and not (self._inbox_has_more or faults.needs_care)
-        if not (is_routine and late and late.is_connected):
-            late = None
+        fence = late if is_routine and late and late.is_connected else Fence(self._leadership, conn)
         with self.slots.restored_on_failure():
-            with writing(conn), late.put_off(self._last_rename) if late else nullcontext():
-                has_requests, renamed = (
-                    (False, self._last_rename) if late else self._leadership.fence(conn)
-                )
+            with writing(conn), fence.around(self._last_rename) as (has_requests, renamed):
                 if renamed != self._last_rename:  # memory and cached code have ids that are gone
                     faults.was_renamed |= kept is not None
                     self._last_rename, self._code_cache, kept = renamed, CodeCache(), None
@@ -147,11 +142,8 @@ class Engine:
                     if kept is None:
                         recovery.rebuild(p)
                     orders = self._decide(p, has_requests)
-                    if not late:
-                        p.flush()
                     committing_since = time.monotonic()
-                    if late:
-                        self._inbox_has_more = late.finish(p.changes)
+                    self._inbox_has_more |= fence.finish(p.changes)
             if orders.starts:
                 self._leadership.confirm(conn, committing_since)
         self.memory = memory

@@ -34,6 +34,7 @@ AnyRow = Row[*tuple[Any, ...]]
 Rows = Sequence[Mapping[str, Any]]
 AnySelect = Select[*tuple[Any, ...]]
 T = TypeVar("T")
+_Shape = tuple[Table, tuple[str, ...], bool]  # an insert's table and columns, and if it replaces
 _encode = msgspec.json.Encoder().encode
 
 # The most that one statement reads or writes. A single row may be larger.
@@ -67,22 +68,11 @@ def write_all(
         for table, rows, replace in batches:
             _write(conn, table, rows, replace, ())
         return
-    shapes: list[tuple[Table, tuple[str, ...], bool]] = []
-    texts: list[str] = []
-    count = size = 0
-    for table, rows, replace in batches:
-        for number, part in _parts(rows):
-            if not isinstance(part, str):
-                conn.execute(_by_column("postgresql", table, tuple(part), replace, ()), part)
-                continue
-            count, size = count + number, size + len(part)
-            if texts and (count > STATEMENT_ROWS or size > STATEMENT_BYTES):
-                conn.exec_driver_sql(_together(tuple(shapes)), tuple(texts))
-                shapes, texts, count, size = [], [], number, len(part)
-            shapes.append((table, tuple(rows[0]), replace))
-            texts.append(part)
-    if texts:
-        conn.exec_driver_sql(_together(tuple(shapes)), tuple(texts))
+    for shapes, values in _statements(batches):
+        if isinstance(values, tuple):
+            conn.exec_driver_sql(_together(shapes), values)
+        else:
+            conn.execute(_by_column("postgresql", *shapes[0], ()), values)
 
 
 def as_one_statement(
@@ -92,16 +82,33 @@ def as_one_statement(
 
     It selects the one row of the query `guard`, and writes nothing if there is none.
     """
-    shapes, texts = [], []
+    statements = _statements(_batches(upserts, inserts))
+    shapes, values = next(statements, ((), ()))
+    if not isinstance(values, tuple) or next(statements, None):
+        return None
+    return _together(shapes, guard), (*parameters, *values)
+
+
+def _statements(
+    batches: list[tuple[Table, Rows, bool]],
+) -> Iterator[tuple[tuple[_Shape, ...], tuple[str, ...] | Mapping[str, Any]]]:
+    """Yield the inserts of each statement, with the JSON for each, or with one large row."""
+    shapes: list[_Shape] = []
+    texts: list[str] = []
     count = size = 0
-    for table, rows, replace in _batches(upserts, inserts):
+    for table, rows, replace in batches:
         for number, part in _parts(rows):
+            if not isinstance(part, str):
+                yield ((table, tuple(part), replace),), part
+                continue
             count, size = count + number, size + len(part)
-            if not isinstance(part, str) or count > STATEMENT_ROWS or size > STATEMENT_BYTES:
-                return None
+            if texts and (count > STATEMENT_ROWS or size > STATEMENT_BYTES):
+                yield tuple(shapes), tuple(texts)
+                shapes, texts, count, size = [], [], number, len(part)
             shapes.append((table, tuple(rows[0]), replace))
             texts.append(part)
-    return _together(tuple(shapes), guard), (*parameters, *texts)
+    if texts:
+        yield tuple(shapes), tuple(texts)
 
 
 def _batches(
@@ -237,7 +244,7 @@ def _from_json(
 
 
 @lru_cache(maxsize=1024)
-def _together(shapes: tuple[tuple[Table, tuple[str, ...], bool], ...], guard: str = "") -> str:
+def _together(shapes: tuple[_Shape, ...], guard: str = "") -> str:
     where = "WHERE EXISTS (SELECT FROM guard) " if guard else ""
     parts = [f"part{n} AS ({_insert_sql(*shape, '%s', where)})" for n, shape in enumerate(shapes)]
     if guard:

@@ -1,4 +1,4 @@
-"""Lets a pass on Postgres check the lead in its last statement, and so take one round trip."""
+"""When a pass checks the lead: first or, to take one round trip on Postgres, last."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any, cast
 from sqlalchemy import Connection, event
 
 from scheduler.store.db.write_buffer import WriteBuffer
-from scheduler.store.leadership.election import Leadership, Lease
+from scheduler.store.leadership.election import Fenced, Leadership, Lease
 
 _LOCK_CLASS = 0x64627073  # of the advisory lock that the connection for passes holds
 _FENCE = (
@@ -39,7 +39,27 @@ class Renamed(Exception):
     """
 
 
-class LateFence:
+class Fence:
+    """Checks the lead in a pass's first statement."""
+
+    def __init__(self, lead: Leadership, conn: Connection) -> None:
+        self._lead, self._conn = lead, conn
+
+    @contextmanager
+    def around(self, last_rename: int) -> Iterator[Fenced]:
+        """Wrap a pass that has executed nothing yet, and that ends with `finish`.
+
+        `last_rename` is the newest that the leader's memory reflects.
+        """
+        yield self._lead.fence(self._conn)
+
+    def finish(self, changes: WriteBuffer) -> bool:
+        """Write the last changes, and return whether requests wait that the pass has not seen."""
+        changes.flush(self._conn)
+        return False
+
+
+class LateFence(Fence):
     """Puts off a pass's transaction, and its check of the lead, until the pass writes.
 
     Reads need neither: each sees the latest commit in any case, and if the epoch is the same at
@@ -49,7 +69,8 @@ class LateFence:
 
     def __init__(self, lease: Lease, conn: Connection) -> None:
         """Make this the leader's one connection for passes, before the first pass on it."""
-        self._lease, self._conn = lease, conn
+        super().__init__(lease, conn)
+        self._lease = lease
         self._driver = cast(Any, conn.connection.driver_connection)
         self._is_due = self._has_requests = False
         self._last_rename = 0
@@ -66,22 +87,17 @@ class LateFence:
         return not self._driver.closed
 
     @contextmanager
-    def put_off(self, last_rename: int) -> Iterator[None]:
-        """Wrap a pass that has executed nothing yet, and that ends with `finish`.
-
-        `last_rename` is the newest that the leader's memory reflects.
-        """
+    def around(self, last_rename: int) -> Iterator[Fenced]:
         self._last_rename = last_rename
         self._is_due = self._driver.autocommit = True
         try:
-            yield
+            yield Fenced(False, last_rename)
         finally:
             self._is_due = False
             if self._driver.autocommit and self.is_connected:
                 self._driver.autocommit = False
 
     def finish(self, changes: WriteBuffer) -> bool:
-        """Write the last changes if this process leads, and return whether requests wait."""
         expected = self._lease.epoch, self._last_rename
         if self._is_due and (statement := changes.as_statement(_FENCE, *expected)):
             self._is_due = False
