@@ -57,6 +57,7 @@ class PinnedCode(Struct, frozen=True):
     python: str | None = None  # the interpreter, unless it is dagbeat's own
     defined_as: str | None = None  # see `DagSettings`
     libraries: tuple[str, ...] = ()  # likewise
+    has_one_task: bool = False
 
     @property
     def id_in_file(self) -> str:

@@ -65,7 +65,7 @@ class CombinedExecutor(Executor):
         here = [start for start in orders.starts if not start[0].queue]
         local = replace(orders, starts=here)
         if self._remote.claim_on(DEFAULT_QUEUE):
-            local.warm, local.libraries = [], []
+            local.warm, local.near_ticks = [], []
         self._local.send(local)
         self._remote.send(orders)
 

@@ -92,6 +92,13 @@ class WorkersChanged:
 Report = Placed | Unplaced | Requested | ForwardedRequest | Ended | WorkersChanged
 
 
+class NearTick(NamedTuple):
+    """What to prepare for DAGs whose tick is near."""
+
+    libraries: Libraries
+    forks: int  # how many processes to have ready
+
+
 @dataclass(slots=True)
 class Orders:
     """The starts, stops and answers that a pass has decided on."""
@@ -100,7 +107,7 @@ class Orders:
     stops: list[str] = field(default_factory=list)  # tokens
     answers: dict[int, object] = field(default_factory=dict)  # by ticket; the rest are asked again
     warm: list[PinnedCode] = field(default_factory=list)  # of attempts that are likely soon
-    libraries: list[Libraries] = field(default_factory=list)  # of DAGs whose tick is near
+    near_ticks: list[NearTick] = field(default_factory=list)
 
 
 class Executor(Protocol):

@@ -86,6 +86,7 @@ class CodeCache:
                 version.python,
                 head.defined_as,
                 head.libraries,
+                has_one_task=len(version.spec.tasks) == 1,
             )
             self.task_counts[head.dag_id] = len(version.spec.tasks)
             self._pinned[version_id, snapshot] = LoadedVersion(Graph(version.spec), code)

@@ -192,7 +192,7 @@ class Engine:
         p.state.dirty_runs.update((r, None) for r in p.unfinished_runs if p.state.is_running(r))
         starting = [(slot.as_running(), slot.timeout) for slot in p.to_start]
         stopping = [slot.token for slot in p.to_stop]
-        orders = Orders(starting, stopping, answers, list(p.to_warm.values()), p.to_import)
+        orders = Orders(starting, stopping, answers, list(p.to_warm.values()), p.near_ticks)
         if p.careful:
             p.careful.end_if_failed()
         self._executor.save(p.conn, orders)

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.code import Libraries, Pin
+from dag_parser.spec.code import Pin
 from dag_parser.spec.variables import StoredName
+from scheduler.executors.protocol import NearTick
 from scheduler.executors.supervisor.protocol import PinnedCode
 from scheduler.loop.access import AccessChecks
 from scheduler.loop.backfills.active import ActiveBackfills
@@ -97,7 +98,7 @@ class Pass(Transaction):
         self.to_start: list[Slot] = []
         self.to_stop: list[Slot] = []
         self.to_warm: dict[Pin, PinnedCode] = {}
-        self.to_import: list[Libraries] = []
+        self.near_ticks: list[NearTick] = []
         self.ended_runs: list[RunRow] = []
         self.changed_values: set[StoredName] = set()
         self.triggers_changed = False

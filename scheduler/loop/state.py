@@ -227,8 +227,8 @@ class DagDeadlineTimer(NamedTuple):
     at: datetime
 
 
-class LibrariesTimer(NamedTuple):
-    """A timer for importing the libraries of DAGs whose tick is near."""
+class TickTimer(NamedTuple):
+    """A timer for preparing the DAGs that have the same tick and the same libraries."""
 
     source: str
     imports: tuple[str, ...]
@@ -353,7 +353,7 @@ TimerSubject = (
     Dag
     | DagDeadlineTimer
     | DemandNode
-    | LibrariesTimer
+    | TickTimer
     | Trigger
     | TaskInstance
     | Triggerer
@@ -397,7 +397,7 @@ class State:
         self.set_aside: set[Owner] = set()
         self.alerts_are_on = False
         self.timers = Timers()
-        self.ticking_soon: dict[LibrariesTimer, list[str]] = {}  # the ids of each timer's DAGs
+        self.ticking_soon: dict[TickTimer, list[str]] = {}  # the ids of each timer's DAGs
         self.last_pass_at: datetime | None = None
         # A pass looks only at what is dirty, so idle DAGs and runs cost it nothing.
         self.dirty_dags: dict[Dag, None] = {}

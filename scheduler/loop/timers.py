@@ -8,12 +8,12 @@ from itertools import islice
 from scheduler.loop import budget
 from scheduler.loop.passes import Pass
 from scheduler.loop.runs import timeouts_and_slas
-from scheduler.loop.schedules import libraries, rewind
+from scheduler.loop.schedules import before_tick, rewind
 from scheduler.loop.state import (
     Dag,
     DagDeadlineTimer,
-    LibrariesTimer,
     TaskInstance,
+    TickTimer,
     TimeLimitTimer,
     Timers,
     TimerSubject,
@@ -49,8 +49,8 @@ def run_timers(p: Pass) -> None:
             case DagDeadlineTimer():
                 owner = Owner.trigger(subject.dag_id, DEADLINE)
                 p.step("checking its deadlines", owner, partial(p.deadlines.check, p, subject))
-            case LibrariesTimer():
-                libraries.import_ahead(p, subject)
+            case TickTimer():
+                before_tick.prepare(p, subject)
             case DemandNode():
                 p.demand.graph.mark_dirty(subject)
             case Triggerer():

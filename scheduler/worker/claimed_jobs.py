@@ -117,7 +117,8 @@ class ClaimedJobs:
                 job.started = True
                 log = job.log.path
                 self._supervisor.start(job.token, payload.assignment, log, payload.timeout)
-                self._supervisor.warm(job.code)
+                if not job.code.has_one_task:
+                    self._supervisor.warm(job.code)
 
     def abort(self, reason: str) -> None:
         """Kill the jobs that have a payload, and have them end as interrupted for this reason."""

@@ -27,6 +27,7 @@ from dag_parser.runtime.fork_server.exit_handlers import (
 )
 from dag_parser.runtime.fork_server.fork_loop import fork_on_request
 from dag_parser.runtime.fork_server.messages import (
+    FORK,
     FORK_AND_WARM_UP,
     ONE_ATTEMPT,
     Done,
@@ -41,7 +42,11 @@ from dag_parser.runtime.fork_server.messages import (
     Start,
 )
 from dag_parser.runtime.fork_server.multiprocessing_spawn import serve_children
-from dag_parser.runtime.fork_server.warm_up import warm_up_if_idle, warm_up_layer
+from dag_parser.runtime.fork_server.warm_up import (
+    warm_up_before_import,
+    warm_up_if_idle,
+    warm_up_layer,
+)
 from dag_parser.runtime.log_files import output
 from dag_parser.runtime.snapshots import dag_import
 from dag_parser.runtime.snapshots.pinned_imports import SnapshotImports
@@ -54,11 +59,13 @@ from dag_parser.spec.code import PinnedCode
 _ENVIRONMENT = dict(os.environb)
 
 
-def run_child(channel: Channel) -> NoReturn:
+def run_child(channel: Channel, request: bytes = FORK) -> NoReturn:
     """Greet the supervisor, become what it says, and exit."""
     try:
         os.dup2(1, 2)  # only the fork server itself writes to the scheduler's standard error
         channel.send(Hello(os.getpid()))
+        if request == FORK_AND_WARM_UP:
+            warm_up_before_import(channel)
         match channel.receive():
             case LoadLibraries(folder, imports):
                 _run_layer(channel, folder, imports)
@@ -85,8 +92,7 @@ def _run_layer(channel: Channel, folder: str, imports: tuple[str, ...]) -> None:
     channel.send(LayerReady(layer.absent, *stamps))
     gc.collect()
     gc.freeze()
-    fork_on_request(channel)
-    run_child(channel)
+    run_child(channel, fork_on_request(channel))
 
 
 def _run_warm_process(channel: Channel, code: PinnedCode) -> None:

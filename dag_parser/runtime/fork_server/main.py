@@ -45,10 +45,10 @@ def main() -> None:
     gc.enable()
     try:
         channel.send(Loaded())
-        fork_on_request(channel, spawn_attempt if sys.argv[-1] == FRESH else None)
+        request = fork_on_request(channel, spawn_attempt if sys.argv[-1] == FRESH else None)
     except ConnectionError:
         return
-    run_child(channel)
+    run_child(channel, request)
 
 
 if __name__ == "__main__":

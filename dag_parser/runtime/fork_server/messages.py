@@ -16,7 +16,7 @@ Rusage = tuple[float, ...]
 
 # All that a process which forks on request is sent: this byte, with the new process's channel.
 FORK = b"F"
-FORK_AND_WARM_UP = b"W"  # for a spare in a chain of tasks, while a core is free
+FORK_AND_WARM_UP = b"W"  # for a process that has time to spare before it is needed
 # The fork server's flags: start new interpreters in place of forks, or be one of those.
 FRESH, ONE_ATTEMPT = "--fresh", "--attempt"
 

@@ -6,14 +6,14 @@ import sys
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
+from typing import Any, cast
 
 from dag_parser.runtime.attempts.attempt import run_attempt
 from dag_parser.runtime.fork_safety import botocore_models
 from dag_parser.runtime.fork_server import messages, module_index
 from dag_parser.sdk import LATE_MODULES, current
 from dag_parser.sdk.dag.dag import DAG
-from dag_parser.sdk.definition.source_locations import is_installed
-from dag_parser.sdk.operators.python import PythonOperator
+from dag_parser.sdk.definition.collector import collecting
 from dag_parser.spec.attempt import Assignment, RunInfo
 from dag_parser.spec.task_requests import Supervisor
 
@@ -33,6 +33,18 @@ _PRELOADED = (
     "dag_parser.sdk.operators.bash_process",
     "dag_parser.parsing.importing",
 )
+_DUMMY_SOURCE = """
+from datetime import datetime
+from dag_parser.dynamic import DAG, PythonOperator
+
+def nothing(ti):
+    return len(f"{ti.task_id}")
+
+with DAG("warm_up", schedule="0 0 * * *", start_date=datetime(2000, 1, 1)) as dag:
+    PythonOperator(task_id="nothing", python_callable=nothing)
+    PythonOperator(task_id="whole_context", python_callable=lambda **context: None)
+    PythonOperator(task_id="with_fields", python_callable=lambda a, b: 0, op_args=[1, "token=x"])
+"""
 
 
 def preload(supervisor: Supervisor) -> None:
@@ -44,20 +56,24 @@ def preload(supervisor: Supervisor) -> None:
     warm_jinja()
     for task_id in ("with_fields", "whole_context", "nothing") * _RUNS_TO_SPECIALISE:
         _run_dummy(task_id, supervisor)
+    for _ in range(_RUNS_TO_SPECIALISE):
+        _import_dummy()
+    _drop_finders()
 
 
 def warm_up_layer() -> None:
     """Do once, after a layer's imports, what each of its forks would otherwise do."""
-    # Each fork looks through these finders for those of its own folders.
-    for entry in [entry for entry in sys.path_importer_cache if is_installed(f"{entry}/")]:
-        if entry not in sys.path:
-            del sys.path_importer_cache[entry]
+    _drop_finders()
     botocore_models.parse_ahead()
     module_index.index_layer()
     # Registering with an abstract class voids what `isinstance` has learnt about all of them.
-    dialect_of, current.dialect_of = current.dialect_of, lambda *_: "dagbeat"
-    _dummy_dag.__wrapped__()
-    current.dialect_of = dialect_of
+    _import_dummy()
+
+
+def warm_up_before_import(supervisor: Supervisor) -> None:
+    """In a fork that was made early, copy the pages that an import and an attempt will touch."""
+    _import_dummy()
+    _run_dummy("nothing", supervisor)
 
 
 def warm_up_if_idle(descriptor: int, supervisor: Supervisor, *, at_once: bool) -> None:
@@ -70,6 +86,22 @@ def warm_up_if_idle(descriptor: int, supervisor: Supervisor, *, at_once: bool) -
     waiting.register(descriptor, select.POLLIN)
     if not waiting.poll(0 if at_once else _IDLE_MILLISECONDS):
         _run_dummy("nothing", supervisor)
+
+
+def _drop_finders() -> None:
+    """Forget the finders of packages, which each fork would search for those of its own folders."""
+    for entry in sys.path_importer_cache.keys() - sys.path:
+        del sys.path_importer_cache[entry]
+
+
+def _import_dummy() -> DAG:
+    """Compile and run the dummy DAG's source, and leave no trace of it in this process."""
+    dialect_of, current.dialect_of = current.dialect_of, lambda *_: "dagbeat"
+    names: dict[str, Any] = {}
+    with collecting(code := compile(_DUMMY_SOURCE, "<warm-up>", "exec")):
+        exec(code, names)
+    current.dialect_of = dialect_of
+    return cast(DAG, names["dag"])
 
 
 def _run_dummy(task_id: str, supervisor: Supervisor) -> None:
@@ -93,12 +125,7 @@ def _run_dummy(task_id: str, supervisor: Supervisor) -> None:
 @cache
 def _dummy_dag() -> tuple[DAG, dict[str, bytes]]:
     """Return the DAG, and the encoded `Start` message of each of its tasks."""
-    with DAG("warm_up", schedule="0 0 * * *") as dag:
-        PythonOperator(task_id="nothing", python_callable=lambda ti: 0)
-        PythonOperator(task_id="whole_context", python_callable=lambda **context: None)
-        PythonOperator(
-            task_id="with_fields", python_callable=lambda a, b: 0, op_args=[1, "token=x"]
-        )
+    dag = _import_dummy()
     date = datetime(2000, 1, 1, tzinfo=UTC)
     run = RunInfo(dag.dag_id, "warm_up", "manual", date, date, date, date)
     starts = {name: messages.Start(Assignment(run, name), b"", None) for name in dag.task_dict}

@@ -303,8 +303,8 @@ class LocalExecutor(Executor):
             if self._own and client is self._own[0]:
                 for code in orders.warm:
                     client.order(m.Warm(client.codes.shortened(code)))
-                for libraries in orders.libraries:
-                    client.order(m.ImportLibraries(libraries))
+                for near in orders.near_ticks:
+                    client.order(m.PrepareTick(*near))
             client.flush()
 
     def _start(self, attempt: Running, timeout: float | None) -> None:

@@ -55,10 +55,11 @@ class Warm(Message):
     code: PinnedCode | Pin
 
 
-class ImportLibraries(Message):
-    """Says that the tick of a DAG which begins with these libraries is near."""
+class PrepareTick(Message):
+    """Says that the tick of DAGs which begin with these libraries is near."""
 
     libraries: Libraries
+    forks: int
 
 
 class Sync(Message):
@@ -188,7 +189,7 @@ Order = (
     Attach
     | Reserve
     | Warm
-    | ImportLibraries
+    | PrepareTick
     | Sync
     | Release
     | Start

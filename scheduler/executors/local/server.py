@@ -182,8 +182,8 @@ class Server(logging.Handler):
             case m.Warm(code) if not self._finishing:
                 supervisor.warm(whole := self._codes.whole(code))
                 self._last_warmed = whole.key
-            case m.ImportLibraries(libraries) if not self._finishing:
-                supervisor.import_libraries(libraries)
+            case m.PrepareTick(libraries, forks) if not self._finishing:
+                supervisor.prepare_tick(libraries, forks)
             case m.Sync():
                 self._notices.append(frame(m.Synced()))
             case m.Release(token) if token in self._reserved:

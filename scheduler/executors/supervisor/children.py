@@ -235,9 +235,9 @@ class Children:
         self.alive: set[Child] = set()
         self.reaper_pipe = ReaperPipe(self.selector, self.timers)
 
-    def fork(self, parent: Child, owner: ChildOwner, *, in_chain: bool = False) -> Child:
+    def fork(self, parent: Child, owner: ChildOwner, *, warm_up: bool = False) -> Child:
         """Ask a warm process or a fork server for a child. Raise OSError if it cannot be now."""
-        request = FORK_AND_WARM_UP if in_chain and len(self.monitor) <= 1 else FORK
+        request = FORK_AND_WARM_UP if warm_up else FORK
         ours, theirs = socket.socketpair()
         with theirs:
             try:

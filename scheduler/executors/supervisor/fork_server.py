@@ -32,11 +32,11 @@ class ForkServer(ChildOwner):
         self._started_at = 0.0
         self._failures = 0
 
-    def fork(self, owner: ChildOwner) -> Child:
+    def fork(self, owner: ChildOwner, *, warm_up: bool = False) -> Child:
         """Ask for a child. Raise OSError if it cannot be now."""
         if self._child is None:
             raise ChildProcessError("The fork server is not running.")
-        return self._children.fork(self._child, owner)
+        return self._children.fork(self._child, owner, warm_up=warm_up)
 
     def problem(self) -> str | None:
         """Return why tasks cannot run on this interpreter now, if they cannot."""
@@ -112,9 +112,9 @@ class SourceForkServer(ForkServer):
         self._hung = False
         self._identity: object = None
 
-    def fork(self, owner: ChildOwner) -> Child:
+    def fork(self, owner: ChildOwner, *, warm_up: bool = False) -> Child:
         self._children.timers.set((self, "idle"), self._children.timeouts.idle, self._on_idle)
-        return super().fork(owner)
+        return super().fork(owner, warm_up=warm_up)
 
     def problem(self) -> str | None:
         """Return why tasks cannot run, after starting a server that is stopped or outdated."""

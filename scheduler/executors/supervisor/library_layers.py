@@ -9,6 +9,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from time import monotonic
 from typing import TypeVar
 
@@ -24,6 +25,7 @@ from dag_parser.runtime.fork_server.messages import (
 from dag_parser.spec.code import Libraries
 from scheduler.clock import Clock
 from scheduler.executors.supervisor.children import Child, ChildOwner, Children
+from scheduler.executors.supervisor.early_forks import EarlyForks
 from scheduler.executors.supervisor.fork_server import ForkServers
 from scheduler.executors.supervisor.protocol import PinnedCode
 
@@ -79,6 +81,7 @@ class LibraryLayers(ChildOwner):
         self._refused: OrderedDict[Libraries, tuple[float, str]] = OrderedDict()
         self._waiters: dict[Callable[[], None], None] = {}
         self._is_notifying = False
+        self._early = EarlyForks(children.timers)
 
     def fork(self, code: PinnedCode, owner: ChildOwner, retry: Callable[[], None]) -> Child | None:
         """Ask for a process that has as many of the code's libraries as can be shared.
@@ -98,13 +101,17 @@ class LibraryLayers(ChildOwner):
             layer = layer.below
         return self._fork(layer, code.python, owner)
 
-    def prepare(self, libraries: Libraries) -> None:
-        """Have these libraries imported, since a DAG that begins with them is to run soon."""
-        with suppress(OSError):  # its first attempt will try again
-            if self._is_on and not self._servers.of(libraries.python).problem():
-                layer = self._layer_for(libraries)
-                if layer and not layer.ready:
-                    self._waiters[lambda: self.prepare(libraries)] = None
+    def prepare(self, libraries: Libraries, forks: int) -> None:
+        """Have these libraries imported and so many forks made, for DAGs that are to run soon."""
+        python = libraries.python
+        with suppress(OSError):  # their first attempts will try again
+            if self._servers.of(python).problem():
+                return
+            layer = self._layer_for(libraries) if libraries.imports and self._is_on else None
+            if layer and not layer.ready:
+                self._waiters[lambda: self.prepare(libraries, 0)] = None
+            elif not self._children.settings.fresh_interpreters:
+                self._early.make(layer or python, partial(self._fork_now, layer, python), forks)
 
     def on_forked(self, child: Child, *, works: bool) -> None:
         """Record whether a fork came to life. If a layer's first does not, a library ends forks."""
@@ -186,9 +193,13 @@ class LibraryLayers(ChildOwner):
         return None
 
     def _fork(self, layer: Layer | None, python: str | None, owner: ChildOwner) -> Child:
+        return self._early.take(layer or python, owner) or self._fork_now(layer, python, owner)
+
+    def _fork_now(self, layer: Layer | None, python: str | None, owner: ChildOwner) -> Child:
+        warm_up = owner is self._early
         if layer:
-            return self._children.fork(layer.child, owner)
-        return self._servers.of(python).fork(owner)
+            return self._children.fork(layer.child, owner, warm_up=warm_up)
+        return self._servers.of(python).fork(owner, warm_up=warm_up)
 
     def _make_room(self, limit: int) -> bool:
         for layer in sorted(self._layers.values(), key=lambda each: each.used_at):

@@ -86,9 +86,9 @@ class LocalSupervisor(Supervisor):
         if warm := self._warm_processes.find(self._overridden(code), evict=False):
             warm.prepare_spares()
 
-    def import_libraries(self, libraries: Libraries) -> None:
-        """Have a layer with these libraries ready. Unlike `warm`, this runs no DAG file."""
-        self._layers.prepare(libraries)
+    def prepare_tick(self, libraries: Libraries, forks: int = 0) -> None:
+        """Have these libraries imported, and so many forks made. Unlike `warm`, it runs no file."""
+        self._layers.prepare(libraries, forks)
 
     def hold_spare(self, name: str, pin: tuple[int, str]) -> Process | None:
         """Keep a spare process that has imported this code, for `reserve` or `return_spare`."""
@@ -107,7 +107,7 @@ class LocalSupervisor(Supervisor):
         """Return the spare kept as `held` or any other, or else None and a `Ready` report later."""
         code = self._overridden(code)
         kept, spare = self._held.pop(held) if held else (None, None)
-        kept = kept or self._warm_processes.find(code, evict=True)
+        kept = kept or self._warm_processes.for_attempt(code)
         warm = kept or self._warm_processes.cold(code)
         attempt = Attempt(token, warm, self._children, self._requests, self._report)
         self._attempts[token] = attempt

@@ -261,8 +261,9 @@ class WarmProcess(ChildOwner):
         try:
             if self._process:
                 in_chain = not self._waiting and monotonic() - self._taken_at < _CHAIN_SECONDS
+                warm_up = in_chain and len(self._children.monitor) <= 1  # so a core is free
                 while self._loaded and len(self._forking) < wanted:
-                    self._forking.add(self._children.fork(self._process, self, in_chain=in_chain))
+                    self._forking.add(self._children.fork(self._process, self, warm_up=warm_up))
             elif wanted:
                 self._supply_from_server(wanted, problem)
         except OSError:

@@ -39,6 +39,7 @@ class WarmProcessCache:
         self._clock = clock
         self._minute = 0.0
         self._serving: OrderedDict[Pin, WarmProcess] = OrderedDict()  # least recent first
+        self._ran_once: set[Pin] = set()  # in this minute, with no warm process
         self._unforkable: OrderedDict[Pin, None] = OrderedDict()
         self._imports: OrderedDict[Pin, DagImports] = OrderedDict()
 
@@ -59,14 +60,25 @@ class WarmProcessCache:
             self._watch_minute()
         return warm
 
+    def for_attempt(self, code: PinnedCode) -> WarmProcess | None:
+        """Return the warm process for an attempt, or None if it is to import the file itself.
+
+        A DAG of one task often has one attempt in a minute, which a warm process would only delay.
+        """
+        if code.has_one_task and not self.serving(code.key) and code.key not in self._ran_once:
+            self._ran_once.add(code.key)
+            return None
+        return self.find(code, evict=True)
+
     def cold(self, code: PinnedCode) -> WarmProcess:
-        """Return an uncached supply of cold processes, for a reservation that found no room."""
+        """Return an uncached supply of cold processes, for a reservation with no warm process."""
         return self._make(code, is_cold=True)
 
     def _expire(self) -> None:
         minute = self._clock.now().timestamp() // 60
         if minute != self._minute:
             self._minute = minute
+            self._ran_once.clear()
             self._children.timers.cancel(self)
             while self._serving:
                 self._serving.popitem()[1].retire()

@@ -8,7 +8,7 @@ import msgspec
 
 from scheduler.errors import UserError
 from scheduler.loop.passes import Pass
-from scheduler.loop.schedules import libraries
+from scheduler.loop.schedules import before_tick
 from scheduler.loop.schedules.clocks import Clock, Dropped, record_dropped
 from scheduler.loop.state import Dag, State
 from scheduler.loop.transaction import Transaction
@@ -71,7 +71,7 @@ def fire(p: Pass, dag: Dag, run_slots: int, dropped: list[Dropped], most: int) -
         dag.wake_at = step.wake_at
         if step.wake_at:
             p.state.timers.set(step.wake_at, dag)
-            libraries.expect_tick(p.state, dag, step.wake_at, p.now)
+            before_tick.expect_tick(p.state, dag, step.wake_at, p.now)
     firings = []
     for tick in step.fire:
         if any(first <= tick.at <= last for first, last in dag.pruned):

@@ -7,7 +7,7 @@ from functools import partial
 from dag_parser.spec.triggers import CronSpec
 from scheduler.loop import budget
 from scheduler.loop.passes import Pass
-from scheduler.loop.schedules import libraries
+from scheduler.loop.schedules import before_tick
 from scheduler.loop.schedules.clocks import Clock, record_dropped
 from scheduler.loop.state import Dag, State, Trigger
 from scheduler.loop.transaction import Transaction
@@ -99,7 +99,7 @@ class CronTriggers(TriggerKind[CronSpec]):
         if self.state.scope is None:
             has_more = len(step.fire) >= budget.CRON_TICKS
             self.state.wake_trigger(trigger, p.now if has_more else step.wake_at)
-            libraries.expect_tick(self.state, clock.dag, step.wake_at, p.now)
+            before_tick.expect_tick(self.state, clock.dag, step.wake_at, p.now)
 
 
 def _fire(p: Pass, clock: CronClock, step: CursorAdvance, tick: Tick, *, catching_up: bool) -> None:

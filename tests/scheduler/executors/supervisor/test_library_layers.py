@@ -200,7 +200,7 @@ def test_layers_are_bounded_and_go_when_unused(install, make_driver, monkeypatch
 def test_libraries_are_imported_ahead_unless_sharing_is_off(install, make_driver, caplog):
     install(a="")
     driver = make_driver()
-    driver.executor.import_libraries(Libraries(None, str(driver.folder), ("a",)))
+    driver.executor.prepare_tick(Libraries(None, str(driver.folder), ("a",)))
     driver.until(lambda: "Libraries shared" in caplog.text)
     importers(driver, "a")
     assert caplog.text.count("Libraries shared") == 1

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from scheduler.executors.supervisor.process_identity import identify, is_alive
 from scheduler.executors.supervisor.warm_process_cache import MAX_WARM_PROCESSES
@@ -41,6 +42,13 @@ def test_one_import_serves_until_the_minute_ends(driver, clock):
     driver.executor.warm(code)
     clock.instant += timedelta(seconds=1)
     assert driver.value(code) != first
+
+
+def test_a_dag_of_one_task_gets_a_warm_process_for_its_second_attempt_in_a_minute(driver, clock):
+    code = replace(driver.code("return importer == os.getpid()", top=IMPORTER), has_one_task=True)
+    for _ in range(2):
+        assert [driver.value(code) for _ in range(3)] == [True, False, False]
+        clock.instant += timedelta(minutes=1)
 
 
 def test_a_waiting_reservation_is_served_past_the_minute_and_then_all_is_idle(driver, clock):

@@ -1,4 +1,6 @@
-"""Libraries are ordered shortly before a tick, and the DAG file is not."""
+"""Libraries and forks are ordered shortly before a tick, and the DAG file is not."""
+
+import pytest
 
 from dag_parser.spec.code import Libraries
 from scheduler.executors.embedded import EmbeddedExecutor
@@ -21,20 +23,25 @@ DAGS = {
 }
 
 
-def test_each_set_of_libraries_is_ordered_once_before_each_tick(rig, monkeypatch):
+@pytest.fixture
+def ordered(monkeypatch):
     ordered, send = [], EmbeddedExecutor.send
 
     def record(executor, orders):
-        ordered.extend([*orders.libraries, *orders.warm])
+        ordered.extend([*orders.near_ticks, *orders.warm])
         send(executor, orders)
 
     monkeypatch.setattr(EmbeddedExecutor, "send", record)
+    return ordered
+
+
+def test_each_set_of_libraries_is_ordered_once_before_each_tick(rig, ordered):
     for name, (library, when) in DAGS.items():
         (rig.folder / f"{name}.py").write_text(FILE.format(name=name, library=library, when=when))
     rig.define("", "2026-01-01T00:30")
     rig.step()
     rig.pause(dag_id="paused")
-    expected = [Libraries(None, str(rig.folder), (name,)) for name in ("click", "psutil")]
+    expected = [(Libraries(None, str(rig.folder), (name,)), 0) for name in ("click", "psutil")]
     for hour in ("00", "01"):
         ordered.clear()
         rig.step(f"2026-01-01T{hour}:59:39")
@@ -48,3 +55,21 @@ def test_each_set_of_libraries_is_ordered_once_before_each_tick(rig, monkeypatch
     ordered.clear()
     rig.step("2026-01-01T02:59:50")
     assert sorted(ordered, key=repr) == expected
+
+
+def test_many_dags_on_one_tick_get_a_fork_each_unless_they_are_paused(rig, ordered):
+    for n in range(12):
+        when = "schedule='@hourly'" if n < 9 else "schedule='1 * * * *'"
+        (rig.folder / f"d{n}.py").write_text(FILE.format(name=f"d{n}", library="json", when=when))
+    rig.define("", "2026-01-01T00:30")
+    rig.step()
+    rig.pause(dag_id="d0")
+    rig.step("2026-01-01T00:59:58")
+    assert ordered == []
+    rig.step("2026-01-01T00:59:59")
+    assert ordered == [(Libraries(None, str(rig.folder), ()), 8)] and not rig.live()
+    rig.finish("2026-01-01T01:00")
+    ordered.clear()
+    rig.step("2026-01-01T01:00:59")
+    assert ordered == []
+    assert all(timer.tick > rig.clock.now() for timer in rig.engine.memory.state.ticking_soon)
