@@ -8,6 +8,7 @@ import os
 import resource
 import select
 import sys
+import time
 from contextlib import suppress
 
 if __name__ == "__main__":
@@ -18,6 +19,9 @@ from dag_parser.spec.masking import split_masked
 
 FINISH = b""  # a line on the control pipe, whose other lines are secrets in hex
 _PIPE_CAPACITY = 2**20  # at most, so one read empties it
+_EXIT_DELAY_SECONDS = (
+    0.02  # an exit takes a core for a millisecond, when the task's result needs it
+)
 _RLIMIT_LOCKS = 10  # on Linux, the tag by which the supervisor finds the task's processes
 
 
@@ -29,6 +33,7 @@ def detach(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) ->
         resource.setrlimit(_RLIMIT_LOCKS, (hard, hard))
     if os.fork() == 0:  # no child of the task, which may wait for all of those
         _filter(log, cap, pipes, secrets)
+        time.sleep(_EXIT_DELAY_SECONDS)
 
 
 def _filter(log: bytes, cap: int, pipes: tuple[int, ...], secrets: set[bytes]) -> None:

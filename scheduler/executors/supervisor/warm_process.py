@@ -30,6 +30,7 @@ _FORKS_AT_ONCE = 32  # few enough for their requests to fit in a socket's buffer
 _UNREPEATABLE = (SetVariable, FindRuns, GetDag, DatasetEvents, PullXComs)
 _RETRY_SECONDS = 0.1
 _CHAIN_SECONDS = 0.1  # a spare that replaces one taken so lately may be needed as soon
+_SLOW_CHAIN_FORK_SECONDS = 0.02  # by when the task that took the last spare has begun
 _SPARES = 2  # a fork takes longer than a short task, so in a chain one spare would come late
 
 
@@ -76,7 +77,7 @@ class WarmProcess(ChildOwner):
         self._forking: set[Child] = set()
         self._spares: list[Child] = []
         self._spares_wanted = 0  # besides those
-        self._taken_at = 0.0  # of the last spare
+        self._taken_at = self._taken_before = 0.0  # of the last spare, and of the one before
 
     @property
     def has_reservations(self) -> bool:
@@ -84,7 +85,19 @@ class WarmProcess(ChildOwner):
         return bool(self._waiting)
 
     def prepare_spares(self) -> None:
-        """Start forking spare processes, if too few are ready or on their way."""
+        """Start forking spare processes, if too few are ready or on their way.
+
+        Forking a process with libraries takes milliseconds, and would hold up the task that is
+        starting. So that task goes first if a spare is left, and tasks have been far apart.
+        """
+        wait = self._taken_at + _SLOW_CHAIN_FORK_SECONDS - monotonic()
+        is_slow = self._taken_at - self._taken_before > _CHAIN_SECONDS
+        if self.code.libraries and self._spares and is_slow and wait > 0:
+            self._children.timers.set((self, "spares"), wait, self._fork_spares)
+        else:
+            self._fork_spares()
+
+    def _fork_spares(self) -> None:
         if len(self._spares) + self._spares_wanted < _SPARES:
             self._spares_wanted = _SPARES - len(self._spares)
             self._supply()
@@ -129,6 +142,7 @@ class WarmProcess(ChildOwner):
     def retire(self) -> None:
         """Serve the reservations that wait already, and no others."""
         self._retired = True
+        self._children.timers.cancel((self, "spares"))
         self._spares_wanted = 0
         self._kill_spares()
         self._supply()
@@ -224,7 +238,7 @@ class WarmProcess(ChildOwner):
             if not (spare.problem or self.imports.may_begin):
                 return None
             self.imports.expect(spare)
-        self._taken_at = monotonic()
+        self._taken_before, self._taken_at = self._taken_at, monotonic()
         return self._spares.pop(0)
 
     def _serve(self, child: Child) -> None:

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from scheduler.executors.supervisor import warm_process
 from scheduler.executors.supervisor.process_identity import identify, is_alive
 from scheduler.executors.supervisor.warm_process_cache import MAX_WARM_PROCESSES
 
@@ -76,6 +77,26 @@ def test_warming_again_and_again_keeps_two_spares(driver):
 
     driver.until(spare_is_given_at_once)
     assert len(template.children()) <= 3  # two reserved, and at most the other spare
+
+
+def test_in_a_slow_chain_with_libraries_a_spare_is_replaced_later(driver, monkeypatch):
+    monkeypatch.setattr(warm_process, "_CHAIN_SECONDS", 0)
+    monkeypatch.setattr(warm_process, "_SLOW_CHAIN_FORK_SECONDS", 99)
+    code = driver.code(libraries=["msgspec"])
+    driver.executor.warm(code)
+    warm = driver.executor._warm_processes.serving(code.key)
+
+    def forks_after_taking_one():
+        assert warm.take_spare()
+        warm.prepare_spares()
+        return len(warm._forking)
+
+    driver.until(lambda: len(warm._spares) == 2)
+    assert [forks_after_taking_one(), forks_after_taking_one()] == [0, 2]
+    monkeypatch.setattr(warm_process, "_SLOW_CHAIN_FORK_SECONDS", 0.02)
+    driver.until(lambda: len(warm._spares) == 2)
+    forks_after_taking_one()
+    driver.until(lambda: len(warm._spares) == 2)
 
 
 def test_a_released_process_is_used_again(driver):
