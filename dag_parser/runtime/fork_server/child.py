@@ -67,8 +67,8 @@ def run_child(channel: Channel, request: bytes = FORK) -> NoReturn:
         if request == FORK_AND_WARM_UP:
             warm_up_before_import(channel)
         match channel.receive():
-            case LoadLibraries(folder, imports):
-                _run_layer(channel, folder, imports)
+            case LoadLibraries() as order:
+                _run_layer(channel, order)
             case Load(code):
                 _run_warm_process(channel, code)
             case Start(code=PinnedCode() as code) as start:
@@ -77,19 +77,23 @@ def run_child(channel: Channel, request: bytes = FORK) -> NoReturn:
         os._exit(0)  # threads that users' code left must not hold this up
 
 
-def _run_layer(channel: Channel, folder: str, imports: tuple[str, ...]) -> None:
+def _run_layer(channel: Channel, order: LoadLibraries) -> None:
+    from dag_parser.runtime.fork_safety.date_reads import DateWatch
     from dag_parser.runtime.fork_safety.library_import import import_libraries
 
-    obstacle = import_libraries(folder, imports, lambda at: channel.send(Importing(at)))
+    with DateWatch(is_on=order.watches_date) as watch:
+        obstacle = import_libraries(
+            order.folder, order.imports, lambda at: channel.send(Importing(at))
+        )
     log.flush()
     if obstacle:
         channel.send(Loaded(log.summary(obstacle)))
         return
-    stamps = (
+    inputs, modules = (
         {os.fsencode(k): v for k, v in each.items()} for each in (layer.inputs, layer.modules)
     )
     warm_up_layer()
-    channel.send(LayerReady(layer.absent, *stamps))
+    channel.send(LayerReady(layer.absent, inputs, modules, watch.read and log.summary(watch.read)))
     gc.collect()
     gc.freeze()
     run_child(channel, fork_on_request(channel))

@@ -49,11 +49,12 @@ class Importing(Message):
 
 
 class LayerReady(Message):
-    """A layer has made its imports. The fields are those of `fork_safety.layer`."""
+    """A layer has made its imports. The first fields are those of `fork_safety.layer`."""
 
     absent: set[str]
     inputs: dict[bytes, int]
     modules: dict[bytes, int]
+    date_read: str | None = None  # where, if that was watched for
 
 
 class Outdated(Message):
@@ -116,6 +117,7 @@ class LoadLibraries(Message):
 
     folder: str
     imports: tuple[str, ...]
+    watches_date: bool = False
 
 
 class Start(Message):

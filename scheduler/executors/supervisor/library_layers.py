@@ -8,7 +8,7 @@ import logging
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, timedelta
 from functools import partial
 from time import monotonic
 from typing import TypeVar
@@ -39,32 +39,52 @@ _IN_USE_SECONDS = 90  # for which a layer is not evicted: DAGs that run each min
 _MAX_REMEMBERED = 256
 _FORKS_FAIL = "a fork does not survive it"
 _CHECKING_SHARE = 0.02  # of the time, at most, is spent on looking at a layer's modules
+_AROUND_MIDNIGHT = timedelta(seconds=30)  # more than the time by which layers precede a tick
 
 
 class Layer:
     """One such process, and what its imports depended on."""
 
-    def __init__(
-        self, key: Libraries, below: "Layer | None", child: Child, days: set[date]
-    ) -> None:
+    def __init__(self, key: Libraries, below: "Layer | None", child: Child, now: datetime) -> None:
         self.key, self.below, self.child = key, below, child
         self.importing = len(below.key.imports) if below else 0  # the index of the present import
         self.ready: LayerReady | None = None
         self.has_served = False
         self.used_at = monotonic()
-        self._days = days
+        self._made_at = now
         self._check_at = 0.0
 
-    def is_outdated(self, days: set[date]) -> bool:
+    @property
+    def is_before_midnight(self) -> bool:
+        """Whether it was made just before the date changes, so its imports are to be watched."""
+        return _days(self._made_at) != _days(self._made_at + _AROUND_MIDNIGHT)
+
+    def is_outdated(self, now: datetime) -> bool:
         """Return whether importing the libraries now could give another result."""
         assert self.ready and self.child.parent
-        if days != self._days or not self.child.parent.alive or _changed(self.ready.inputs):
+        if not self._suits(now) or not self.child.parent.alive or _changed(self.ready.inputs):
             return True
         if (began := monotonic()) < self._check_at:
             return False
         changed = _changed(self.ready.modules)
         self._check_at = began + (monotonic() - began) / _CHECKING_SHARE
         return changed
+
+    def _suits(self, now: datetime) -> bool:
+        """Return whether any date that its libraries may have read is still right.
+
+        One that was watched and read none may pass midnight. That is only for a short time, since
+        the watch can miss a read. Others end ahead of midnight, to make way for such a one.
+        """
+        near = -_AROUND_MIDNIGHT, _AROUND_MIDNIGHT
+        if any(_days(now + shift) != _days(self._made_at + shift) for shift in near):
+            return False
+        return _days(now) == _days(self._made_at) or not self._may_hold_date()
+
+    def _may_hold_date(self) -> bool:
+        assert self.ready
+        is_own = not self.is_before_midnight or self.ready.date_read is not None
+        return is_own or (self.below is not None and self.below._may_hold_date())
 
 
 class LibraryLayers(ChildOwner):
@@ -127,7 +147,8 @@ class LibraryLayers(ChildOwner):
         match message:
             case Hello():
                 self.on_forked(child, works=True)
-                child.link.send(LoadLibraries(layer.key.folder, layer.key.imports))
+                key = layer.key
+                child.link.send(LoadLibraries(key.folder, key.imports, layer.is_before_midnight))
                 seconds = self._children.timeouts.load
                 child.limit_import(lambda: self._refuse(layer, f"it takes more than {seconds:g} s"))
             case Importing(position):
@@ -140,6 +161,8 @@ class LibraryLayers(ChildOwner):
                 self._watch_use(layer)
                 modules = ", ".join(name for name in layer.key.imports if ":" not in name)
                 log.info("Libraries shared by the files that begin with them: %s.", modules)
+                if place := message.date_read:
+                    log.info("They are imported again at midnight: %s may read the date.", place)
                 self._notify()
 
     def on_lost(self, child: Child) -> None:
@@ -168,7 +191,8 @@ class LibraryLayers(ChildOwner):
         if not self._make_room(MAX_LAYERS - (0 if common > have else _FOR_COMMON_IMPORTS)):
             return best
         key = key.first(common) if common > have else key
-        self._layers[key] = Layer(key, best, self._fork(best, key.python, self), self._days())
+        child = self._fork(best, key.python, self)
+        self._layers[key] = Layer(key, best, child, self._clock.now())
         return self._layers[key]
 
     def _without_refused(self, key: Libraries) -> Libraries:
@@ -183,7 +207,7 @@ class LibraryLayers(ChildOwner):
             if (layer := self._layers.get(key.first(count))) is None:
                 continue
             # Those who waited take it as it is, or files that keep changing would starve them.
-            if layer.ready and not self._is_notifying and layer.is_outdated(self._days()):
+            if layer.ready and not self._is_notifying and layer.is_outdated(self._clock.now()):
                 self._drop(layer)
                 continue
             used: Layer | None = layer
@@ -245,11 +269,6 @@ class LibraryLayers(ChildOwner):
     def _layer_of(self, child: Child) -> Layer | None:
         return next((layer for layer in self._layers.values() if layer.child is child), None)
 
-    def _days(self) -> set[date]:
-        """Return today's date here and in UTC, from which a library may have computed a value."""
-        now = self._clock.now()
-        return {now.date(), now.astimezone().date()}
-
     def _notify(self) -> None:
         waiters, self._waiters = self._waiters, {}
         outer, self._is_notifying = self._is_notifying, True
@@ -263,6 +282,11 @@ class LibraryLayers(ChildOwner):
 def _in_common(one: Libraries, other: Libraries) -> int:
     """Return how many imports a layer could have that serves both."""
     return in_common(one.imports, other.imports) if one.first(0) == other.first(0) else 0
+
+
+def _days(instant: datetime) -> tuple[date, date]:
+    """Return the date in UTC and here, from either of which a library may have computed a value."""
+    return instant.date(), instant.astimezone().date()
 
 
 def _changed(stamps: dict[bytes, int]) -> bool:

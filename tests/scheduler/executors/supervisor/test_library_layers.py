@@ -161,6 +161,37 @@ def test_a_layer_is_replaced_when_its_import_would_differ(install, make_driver, 
     driver.until(lambda: not any(map(psutil.pid_exists, [first[1], *pids[:-1]])))
 
 
+DATE_READS = (
+    "import datetime\ndef day(): return datetime.date.today()\nV = day()",
+    "from datetime import datetime\nread = datetime.now\nV = read()",
+    "import time; V = time.strftime('%F')",
+    "import time, datetime; V = datetime.date.fromtimestamp(time.time())",
+    "from airflow.utils.timezone import utcnow; V = utcnow()",
+)
+
+
+def test_a_layer_passes_midnight_unless_a_library_read_the_date(install, make_driver, caplog):
+    fine = "from datetime import datetime\ndef now(): return datetime.now()\n"
+    readers = {f"reads{n}": source for n, source in enumerate(DATE_READS)}
+    install(fine=fine + "datetime.strptime('2020', '%Y')", above="", **readers)
+    midnight, seconds = datetime(2026, 1, 2, tzinfo=UTC), [-40]
+    driver = make_driver(clock=SimpleNamespace(now=lambda: midnight + timedelta(0, seconds[0])))
+
+    def layers_at(second, *each):
+        seconds[0] = second
+        return [importers(driver, names, COLD)[-1] for names in each]
+
+    evening = layers_at(-40, "fine")
+    assert layers_at(-31, "fine") == evening
+    others = *readers, "reads0 above"
+    [ahead, *before] = layers_at(-20, "fine", *others)
+    assert layers_at(-1, "fine", *others) == [ahead, *before] and [ahead] != evening
+    assert caplog.text.count("imported again at midnight") == len(readers)
+    [kept, *after] = layers_at(0, "fine", *reversed(others))
+    assert kept == ahead and not {*before} & {*after}
+    assert layers_at(29, "fine") == [ahead] != layers_at(30, "fine")
+
+
 def test_a_library_sees_the_runs_own_modules_and_files(install, make_driver):
     install(
         optional="try:\n from extra import V\nexcept ImportError:\n V = None",
@@ -211,7 +242,8 @@ def test_libraries_are_imported_ahead_unless_sharing_is_off(install, make_driver
 
 def test_libraries_with_native_threads_compute_in_a_fork(make_driver, caplog):
     caplog.set_level("INFO", "dagbeat")
-    driver = make_driver()
+    before_midnight = datetime(2026, 1, 1, 23, 59, 40, tzinfo=UTC)
+    driver = make_driver(clock=SimpleNamespace(now=lambda: before_midnight))
     body = """
         matrix = numpy.ones((400, 400))  # large enough for OpenBLAS to use its threads
         frame = pandas.DataFrame({"k": ["a", "b"] * 100_000, "v": 1})
@@ -227,3 +259,4 @@ def test_libraries_with_native_threads_compute_in_a_fork(make_driver, caplog):
     assert all(value[:2] == [400**3, [100_000] * 2] for value in values)
     assert len({value[2] for value in values}) == 4
     assert "begin with them: numpy, pandas, pyarrow.parquet." in caplog.text
+    assert "may read the date" not in caplog.text
