@@ -12,9 +12,9 @@ from dag_parser.spec.trigger_base import declared_options
 from dag_parser.spec.triggers import ADDABLE_KINDS
 from scheduler.errors import UserError
 from scheduler.mcp import cutting
-from scheduler.mcp.routes import Routes, Schema
+from scheduler.mcp.api_calls import Routes, Schema
+from scheduler.mcp.restrictions import KINDS
 from scheduler.mcp.tools import Tool
-from scheduler.mcp.trigger_rules import KINDS
 from scheduler.web.guard import MAX_BODY_BYTES
 
 _FLAG = re.compile(r"--([a-z-]+)")

@@ -18,7 +18,7 @@ from scheduler.actions.access.caller import CALLER
 from scheduler.actions.installation import Installation
 from scheduler.errors import UserError
 from scheduler.mcp import answers, schemas
-from scheduler.mcp.routes import Routes
+from scheduler.mcp.api_calls import Routes
 from scheduler.mcp.tools import TOOLS, Tool
 from scheduler.rules.access.callers import AgentCaller, Caller
 from scheduler.web.errors import DATABASE_AWAY, message_of

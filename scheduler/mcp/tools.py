@@ -12,7 +12,7 @@ from typing import Any, Literal
 from scheduler.actions.installation import Installation
 from scheduler.mcp import answers
 from scheduler.mcp.answers import Arguments, rows
-from scheduler.mcp.trigger_rules import as_update, unless_armed
+from scheduler.mcp.restrictions import as_update, unless_armed
 from scheduler.rules.states import TaskState
 
 LOG_BYTES, MAX_LOG_BYTES = 4_000, 10_000

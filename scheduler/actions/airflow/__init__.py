@@ -1,1 +1,4 @@
-"""Taking over from Airflow: its metadata database (`import_database`) and its export files."""
+"""Taking over from Airflow: copying its data, and serving the clients of its REST API.
+
+For the first, start with `import_database`. `api_reads` and `api_edits` serve `web.airflow_api`.
+"""

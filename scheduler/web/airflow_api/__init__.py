@@ -1,7 +1,7 @@
 """The common part of Airflow 3's REST API, at `/api/v2` and `/auth/token`, over the same actions.
 
-`app` builds the application, which has a module of routes for each subject. `inputs` and `shapes`
-hold what they share: what requests carry, and how records are spelt in responses.
+There is a module of routes for each subject; start with `dags`. `routing` joins them. `inputs` and
+`shapes` hold what they share: what requests carry, and how records are spelt in responses.
 """
 
 from functools import cached_property
@@ -32,7 +32,7 @@ class AirflowApi:
     @cached_property
     def application(self) -> FastAPI:
         """The routes, which share the state of the application around them."""
-        from scheduler.web.airflow_api.app import application
+        from scheduler.web.airflow_api.routing import application
 
         return application(self._parent)
 

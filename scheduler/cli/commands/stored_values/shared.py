@@ -66,10 +66,10 @@ def add_common_commands(group: click.Group, kind: "Kind", argument: str, remove_
     @click.argument("file", type=click.File("rb"))
     @options.as_json
     def import_(file: IO[bytes], as_json: bool) -> None:
-        from scheduler.actions.airflow import exports
+        from scheduler.actions.airflow import import_json_files
 
         with options.open_installation() as installation:
-            names = sorted(exports.store(installation, kind, file))
+            names = sorted(import_json_files.store(installation, kind, file))
         sentence = f"Imported {counted(len(names), kind)}."
         output.show_done({"imported": names}, sentence, as_json)
 

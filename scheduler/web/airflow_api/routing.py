@@ -1,4 +1,4 @@
-"""Builds the application of Airflow's routes, and gives its errors Airflow's form."""
+"""Joins the routes into one application, and answers unsupported or invalid requests."""
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -10,10 +10,10 @@ from scheduler.web.airflow_api import (
     dags,
     logs,
     runs,
-    service,
     stored_values,
     task_edits,
     task_instances,
+    token_and_health,
     xcoms,
 )
 from scheduler.web.api.dependencies import READ
@@ -22,7 +22,7 @@ from scheduler.web.errors import Json, answer, handle_errors
 
 _PROBLEMS_SHOWN = 5
 _MODULES = (
-    service,
+    token_and_health,
     dags,
     runs,
     logs,
@@ -55,7 +55,7 @@ def application(parent: FastAPI) -> FastAPI:
     handle_errors(app)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(HTTPException, _refused)
-    app.include_router(service.sign_in)
+    app.include_router(token_and_health.sign_in)
     for router in (_document, *(module.router for module in _MODULES)):
         app.include_router(router, prefix="/api/v2", dependencies=[Depends(refuse_unknown_input)])
     return app
