@@ -16,6 +16,7 @@ from scheduler.rules.backfills import Options, TickSeries
 from scheduler.rules.datasets.lineage import scheduled_on
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, short_list
 from scheduler.rules.schedules.schedule import MICROSECOND, SCHEDULE, Schedule
+from scheduler.rules.schedules.ticks import GRACE, Cursor, DroppedTicks, advance
 from scheduler.rules.states import RunState
 from scheduler.rules.triggers import cron_ticks
 from scheduler.store import backfills, explain, triggers
@@ -35,7 +36,7 @@ class _Clock(NamedTuple):
 
     name: str
     schedule: Schedule
-    settled: datetime | None
+    cursor: Cursor
     backfill: Options | None = None  # of the backfill that walks these ticks
 
 
@@ -103,10 +104,10 @@ def _clocks(s: StoredState, dag: Dag, at: datetime) -> dict[str, _Clock]:
     if settled and at <= settled and (then := explain.version_at(s.conn, dag.dag_id, at)):
         head = dags.load_versions(s.conn, [then])[then].spec.head
         schedule = Schedule.of(head, stored.first_ingested_at)
-    found = {SCHEDULE: _Clock(SCHEDULE, schedule, settled)} if schedule else {}
+    found = {SCHEDULE: _Clock(SCHEDULE, schedule, dag.cursor)} if schedule else {}
     for row in triggers.load(s.conn, [dag.dag_id]):
         if own := cron_ticks.schedule_of(row.spec, stored.head, row.created_at):
-            found[row.id] = _Clock(row.id, own, row.state.settled)
+            found[row.id] = _Clock(row.id, own, Cursor(row.state.settled, row.state.last_tick))
     return found
 
 
@@ -119,7 +120,7 @@ def _backfills(
         for lane in (lane for lane in row.plan.lanes if lane.dag_id == dag_id):
             name, asked = row.trigger_id, row.plan.options
             found[name] = [
-                _Clock(name, schedule, None, asked)
+                _Clock(name, schedule, Cursor(), asked)
                 for schedule in TickSeries(row.plan, lane.own_ticks).schedules
                 if next(_ticks(schedule, schedule.ticks_dated(*span)), None)
             ]
@@ -200,8 +201,10 @@ def _unaccounted(
 ) -> Iterator[Reason]:
     """Explain the ticks with neither a run nor a line of history. Those in a row share a reason."""
     name = dag.dag_id
+    clocks = {clock.name: clock for clock, _ in ticks}
+    too_late = {key: _too_late(s, dag, clock) for key, clock in clocks.items()}
     for (clock, code), alike in groupby(
-        ticks, lambda each: (each[0], _code_of_tick(s, dag, *each))
+        ticks, lambda each: (each[0], _code_of_tick(s, dag, *each, too_late[each[0].name]))
     ):
         times = (at for _, at in alike)
         first = next(times)
@@ -214,6 +217,8 @@ def _unaccounted(
             return  # and nor have any that follow
         text = {
             Code.PRUNED: "had a run, which has been pruned",
+            Code.MISSED: "will be recorded as missed, since catchup is not 'all'",
+            Code.SKIPPED: "will be recorded as skipped, since the DAG was paused",
             Code.BEFORE_INGEST: (
                 f"came before its first ingest, at {s.when(name, dag.stored.first_ingested_at)}"
             ),
@@ -229,14 +234,27 @@ def _unaccounted(
         yield Reason(code, name, f"{tick} {text}.{also if more else ''}", remedy)
 
 
-def _code_of_tick(s: StoredState, dag: Dag, clock: _Clock, at: datetime) -> Code:
+def _too_late(s: StoredState, dag: Dag, clock: _Clock) -> list[DroppedTicks]:
+    """Return the undecided ticks that would get no run, even if the DAG were scheduled from now."""
+    if dag.stored.retired_at:  # its ticks are decided only if it returns
+        return []
+    step = advance(clock.schedule, clock.cursor, s.now, 0, dag.paused_at)
+    unpaused = advance(clock.schedule, step.cursor, s.now, 0, None)
+    through = clock.schedule.decided_through(s.now - GRACE)  # a later one may yet get a run slot
+    return [each._replace(last=min(each.last, through)) for each in step.dropped + unpaused.dropped]
+
+
+def _code_of_tick(
+    s: StoredState, dag: Dag, clock: _Clock, at: datetime, too_late: list[DroppedTicks]
+) -> Code:
     pruned = explain.pruned_through(s.conn, dag.dag_id, clock.name, at)
     if pruned and pruned >= at:
         return Code.PRUNED
     if at > s.now:
         return Code.NEXT_TICK
-    if clock.settled is None or at > clock.settled:
-        return Code.TICK_WAITING
+    if clock.cursor.settled is None or at > clock.cursor.settled:
+        outcomes = (Code(each.outcome) for each in too_late if each.first <= at <= each.last)
+        return next(outcomes, Code.TICK_WAITING)
     # If earlier ticks had runs, being before the first ingest is not what kept this one back.
     is_too_early = at < dag.stored.first_ingested_at and not pruned
     return Code.BEFORE_INGEST if is_too_early else Code.NO_RECORD

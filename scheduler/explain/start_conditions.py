@@ -16,7 +16,7 @@ from scheduler.rules.demand.blockers import blocker
 from scheduler.rules.demand.propagation import tide_due
 from scheduler.rules.reasons import Code, Reason, as_sentence, command, short_list
 from scheduler.rules.runs import gate
-from scheduler.rules.schedules import continuous
+from scheduler.rules.schedules import continuous, ticks
 from scheduler.rules.schedules.dataset_waits import DatasetWait, current_wait
 from scheduler.rules.schedules.schedule import SCHEDULE
 from scheduler.rules.triggers import asset_watchers
@@ -36,7 +36,10 @@ def of_clock(s: StoredState, dag: Dag, awaited: Awaited) -> Iterator[Reason]:
     step = dag_schedule.advance(dag, schedule, s.now, dag.run_counts(), run_slots, arrivals)
     if continuous.is_continuous(schedule):
         yield _of_continuous(s, dag, step.wake_at, is_due=bool(step.fire))
-    elif step.fire:
+        return
+    if dag.paused_at:  # only what an unpause would leave is waiting
+        step = ticks.advance(schedule, step.cursor, s.now, 0, None, arrivals)
+    if step.fire:
         message = f"The tick of {name} at {s.when(name, step.fire[0].at)} is about to run."
         yield Reason(Code.STARTING, name, message)
     elif wait := current_wait(schedule, step.cursor.settled, step.arrivals, s.now):

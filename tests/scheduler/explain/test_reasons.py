@@ -75,6 +75,26 @@ def test_a_clock_and_what_holds_it(rig):
     says(rig, Code.BACKFILL, "backfills cancel 1")
 
 
+def test_only_a_tick_that_would_run_is_said_to_wait(rig):
+    paused = f"{DAILY}, is_paused_upon_creation=True"
+    modes = {"d": "once", "off": "off", "all": "all"}
+    lines = (f"with DAG({dag!r}, {paused}, catchup={mode!r}): op()" for dag, mode in modes.items())
+    define(rig, *lines, now="2026-01-10 12:00")
+    says(rig, Code.TICK_WAITING, "at 2026-01-10 06:00:00 UTC is due, and waits.")
+    says(rig, Code.TICK_WAITING, at="2026-01-10")
+    says(rig, Code.MISSED, "dagbeat backfill d --from 2026-01-05", at="2026-01-05")
+    says(rig, Code.NEXT_TICK, "2026-01-11 06:00", "off")
+    says(rig, Code.MISSED, "will be recorded as missed", "off", at="2026-01-10")
+    says(rig, Code.TICK_WAITING, "9 more behind", "all")
+    says(rig, Code.TICK_WAITING, dag="all", at="2026-01-05")
+    rig.pause(False)
+    says(rig, Code.RAN, at="2026-01-10")
+    says(rig, Code.MISSED, "was missed", at="2026-01-05")
+    rig.pause()
+    rig.jump("2026-01-12 12:00")  # with no pass
+    says(rig, Code.SKIPPED, "will be recorded as skipped", at="2026-01-11")
+
+
 def test_files(rig):
     define(rig, "with DAG('d'): op()", "with DAG('e', start_date='2030-01-01'): op()")
     says(rig, Code.NO_SCHEDULE, "dags trigger d")
