@@ -1,8 +1,8 @@
 """The workloads whose files import pandas, boto3 and the amazon provider.
 
 Both systems load the very same files, with the same packages: dagbeat by `--python`. Airflow's
-services have the libraries imported before they start, and then run the same code that prepares
-botocore and `inspect` in dagbeat's layers. S3 is moto, on loopback.
+services have the libraries imported before they start, and then prepare botocore, OpenSSL and
+`inspect` as dagbeat's layers do. S3 is moto, on loopback.
 """
 
 import json
@@ -72,7 +72,7 @@ def moto(venv):
 class AirflowWithLibraries(Airflow):
     usual_boot_seconds = 60
     preloaded = (
-        f"{Airflow.imports}\n{IMPORTS}import runpy\n"
+        f"{Airflow.imports}\n{IMPORTS}import runpy, ssl\nssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)\n"
         f"runpy.run_path({botocore_models.__file__!r})['parse_ahead']()\n"
         f"runpy.run_path({module_index.__file__!r})['index_layer']()"
     )

@@ -3,6 +3,7 @@
 import _signal as signal  # type: ignore[import-not-found]
 import select
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
@@ -66,6 +67,13 @@ def warm_up_layer() -> None:
     _drop_finders()
     botocore_models.parse_ahead()
     module_index.index_layer()
+    # OpenSSL 3 fills tables of over 2 MiB for its first context. It has read its settings already,
+    # for `hashlib`, and it seeds its generator anew in a fork.
+    ssl = sys.modules.get("ssl")
+    if ssl and "hashlib" in sys.modules and ssl.OPENSSL_VERSION_INFO >= (3,):
+        with suppress(ssl.SSLError):
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    import_module("dag_parser.runtime.log_files.log_filter")  # most such tasks read a secret
     # Registering with an abstract class voids what `isinstance` has learnt about all of them.
     _import_dummy()
 

@@ -74,6 +74,26 @@ def test_another_botocore_or_an_edited_model_is_read_as_it_is(
     assert with_botocore(make_driver(), "return s3()") == {"v": 2}
 
 
+LEGACY_TLS = """
+openssl_conf = start
+[start]
+ssl_conf = tls
+[tls]
+system_default = default
+[default]
+Options = UnsafeLegacyRenegotiation
+"""
+
+
+def test_openssl_has_the_same_settings_and_other_random_numbers(make_driver, tmp_path):
+    path = write(tmp_path, {"openssl.cnf": LEGACY_TLS}) / "openssl.cnf"
+    driver, top = make_driver(), f"import urllib3, ssl\nos.environ['OPENSSL_CONF'] = {str(path)!r}"
+    body = "return [ssl.RAND_bytes(16).hex(), int(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).options)]"
+    codes = [driver.code(body, top, libraries=names) for names in (["urllib3"], [])]
+    drawn, options = zip(*map(driver.value, codes * 2), strict=True)
+    assert (len(set(drawn)), len(set(options))) == (4, 1)
+
+
 def test_the_stack_is_inspected_without_looking_at_every_module(make_driver, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     library = """
