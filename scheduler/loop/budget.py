@@ -13,6 +13,7 @@ SHARE = timedelta(seconds=0.2)  # of time, for each kind of work
 EVENTS = 1_000  # given to the triggers that watch their datasets
 TIMERS = 5_000
 CRON_TICKS = 100  # of one trigger
+DIRTY_DAGS = 10_000  # checked for runs to start, besides those whose ticks are due
 QUEUED_TASKS = 2_500  # considered for a slot
 RUNS_CHECKED_FOR_REPAIR = 10_000  # of the DAGs that set `repair_within`
 ANSWER_BYTES = 16 * 2**20

@@ -25,8 +25,9 @@ def start_runs(p: Pass) -> None:
     if not (p.state.dirty_dags or p.demand.graph.to_visit):
         return
     state, starts = p.state, _Starts(p)
-    dags, state.dirty_dags = state.dirty_dags, {}
-    for dag in starts.in_turn(dict(dags)):
+    dags = []
+    for dag in starts.in_turn():
+        dags.append(dag)
         if not state.is_set_aside(dag.dag_id):
             p.step("giving run slots to its runs", dag, partial(starts.fill, dag))
     record = partial(clocks.record_dropped, p)
@@ -55,17 +56,21 @@ class _Starts:
     def __len__(self) -> int:
         return len(self.firings) + len(self.admitted)
 
-    def in_turn(self, left: dict[Dag, None]) -> Iterator[Dag]:
-        """Yield the DAGs whose ticks are due, and then as many others as the pass has room for."""
-        p = self._p
-        yield from (dag for dag in p.ticking if left.pop(dag, dag) is None)
+    def in_turn(self) -> Iterator[Dag]:
+        """Take the dirty DAGs whose ticks are due, and as many others as the pass has room for.
+
+        One that is marked dirty again after its turn goes to the back, for a later pass.
+        """
+        p, dirty = self._p, self._p.state.dirty_dags
+        ticking = [dag for dag in p.ticking if dirty.pop(dag, dag) is None]
+        others = list(islice(dirty, budget.DIRTY_DAGS))
+        yield from ticking
         before = len(self)
-        for dag in p.budget.in_time(list(left)):
-            del left[dag]
+        for dag in p.budget.in_time(others):
+            del dirty[dag]
             yield dag
             if len(self) - before >= budget.RUNS:
                 break
-        p.state.dirty_dags = left | p.state.dirty_dags
 
     def fill(self, dag: Dag) -> None:
         """Offer the DAG's free run slots to each source of runs, in order."""

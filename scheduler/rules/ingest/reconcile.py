@@ -1,6 +1,5 @@
 """Compares a source's parsed files with the stored DAGs, to find what ingest has to change."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,8 +23,7 @@ from scheduler.rules.triggers.cycles import Heads, Upstreams, after_renames, dag
 from scheduler.rules.triggers.thresholds import reject_invalid
 
 
-@dataclass(frozen=True, slots=True)
-class KnownDag:
+class KnownDag(msgspec.Struct, frozen=True):
     """What ingest needs to know of a DAG that is already stored."""
 
     source: str
@@ -39,8 +37,7 @@ class KnownDag:
     undone_params: str | None = None  # those of the version with that digest
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(msgspec.Struct, frozen=True):
     """A DAG as its file defines it, ready to be stored as a version."""
 
     head: DagSettings
@@ -164,7 +161,7 @@ def _renamed(stored: Mapping[str, KnownDag], new_ids: Mapping[str, str]) -> dict
     """Return the stored DAGs as they will be once they have these ids."""
     known = {dag_id: dag for dag_id, dag in stored.items() if dag_id not in new_ids}
     for old, new in new_ids.items():
-        known[new] = dataclasses.replace(stored[old], head=stored[old].head.under_id(new))
+        known[new] = replace(stored[old], head=stored[old].head.under_id(new))
     return known
 
 

@@ -136,6 +136,9 @@ def advance(
         CursorAdvance(schedule, cursor, arrivals=[*arrivals]),
         schedule.started_through(now),
     )
+    if (first := schedule.next_after(cursor.settled)) and first > through:
+        step.wake_at = schedule.starts_at(first)
+        return step
     if schedule.clock.catchup == "all":
         step.take(through, run_slots, now)
         # While a tick is overdue, only a free run slot or an unpause can change anything.

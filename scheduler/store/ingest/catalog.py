@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, func, or_, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from dag_parser.parsing.records import ParseRecord, Problem
 from dag_parser.spec.code import LAYOUT_FILE
@@ -102,10 +102,12 @@ def stored_dags(conn: Connection, source: str, dag_ids: Iterable[str]) -> dict[s
         select(*dags.c["dag_id", "source", "file", "head", "retired_at", "load_error"])
         .add_columns(*versions.c["digest", "folder"], dags.c.shunned_digest)
         .join_from(dags, versions, versions.c.id == dags.c.version_id)
-        .where(or_(dags.c.source == source, among(conn, dags.c.dag_id, dag_ids)))
     )
+    rows = [*conn.execute(query.where(dags.c.source == source)).all()]
+    if others := set(dag_ids).difference(row[0] for row in rows):
+        rows += conn.execute(query.where(among(conn, dags.c.dag_id, others))).all()
     found, undone = {}, _undone_params(conn)
-    for dag_id, owner, file, text, retired, error, digest, *rest in conn.execute(query):
+    for dag_id, owner, file, text, retired, error, digest, *rest in rows:
         # A DAG that cannot be read is made to differ from its file, and so gets a new version.
         if (head := tolerant_reads.decoded(_heads, text)) is None:
             head, digest = DagSettings(dag_id), ""

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, and_, or_, select, update
+from sqlalchemy import Connection, and_, func, or_, select, update
 
 from dag_parser.spec.dag import DagSettings, DagSpec
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule
@@ -57,13 +57,11 @@ def load(
 ) -> dict[str, StoredDag]:
     """Return DAGs by id. Unless `strict`, one whose rows cannot be read gets a placeholder."""
     query = (
-        select(
-            dags,
-            cursors.c.head.label("cursor_head"),
-            *cursors.c["settled", "last_tick", "carry", "held"],
-            versions.c.created_at.label("edited_at"),
-            versions.c.number,
-        )
+        select(*dags.c["head", "source", "file", "version_id", "first_ingested_at"])
+        .add_columns(*dags.c["retired_at", "paused_at", "load_error"])
+        .add_columns(*cursors.c["settled", "last_tick", "carry", "held"])
+        .add_columns(func.nullif(cursors.c.head, dags.c.head), *versions.c["created_at", "number"])
+        .select_from(dags)
         .join(cursors, and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE))
         .join(versions, versions.c.id == dags.c.version_id)
     )
@@ -85,26 +83,13 @@ def placeholders(conn: Connection, dag_ids: Collection[str]) -> list[StoredDag]:
 
 
 def _stored(row: AnyRow) -> StoredDag:
-    head = _heads.decode(row.head)
-    schedule = Schedule.of(head, row.first_ingested_at)
-    cursor = Cursor(row.settled, row.last_tick, row.carry, row.held)
-    if edited := row.cursor_head != row.head:
-        before = Schedule.of(_heads.decode(row.cursor_head), row.first_ingested_at)
-        cursor = rebase(before, schedule, cursor, row.edited_at)
-    return StoredDag(
-        head,
-        row.source,
-        row.file,
-        row.version_id,
-        row.first_ingested_at,
-        row.retired_at,
-        row.paused_at,
-        row.load_error,
-        schedule,
-        cursor,
-        edited,
-        version_number=row.number,
-    )
+    text, source, file, version_id, first, retired, paused, error, *position, old, at, number = row
+    head, cursor = _heads.decode(text), Cursor(*position)
+    schedule = Schedule.of(head, first)
+    if edited := old is not None:  # the cursor last moved under other settings
+        cursor = rebase(Schedule.of(_heads.decode(old), first), schedule, cursor, at)
+    own = source, file, version_id, first, retired, paused, error
+    return StoredDag(head, *own, schedule, cursor, edited, version_number=number)
 
 
 def names(conn: Connection) -> Sequence[str]:
