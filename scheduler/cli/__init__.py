@@ -95,8 +95,15 @@ def main() -> None:
 main.commands = _LazyCommands({name: m for m, names in _MODULES.items() for name in names})
 
 
+def _freeze_imports(phase: str, info: object) -> None:
+    """Empty the first collection, which would walk all that has been imported and free little."""
+    gc.callbacks.remove(_freeze_imports)
+    gc.freeze()
+
+
 def run() -> None:
     """Run the command with fewer garbage collections, which would take a fifth of a short one."""
     gc.set_threshold(100_000)
+    gc.callbacks.append(_freeze_imports)
     atexit.register(gc.freeze)
     main(prog_name="dagbeat")

@@ -4,16 +4,19 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from dag_parser.spec.triggers import FileWatchSpec, resolve_path
 from scheduler.actions.installation import Installation
 from scheduler.rules.requests import FolderChanged
-from scheduler.server.file_notifications import FileChangeNotifier
 from scheduler.server.listener import Listener
 from scheduler.store import triggers
 from scheduler.store.triggers import TriggerRow
+
+if TYPE_CHECKING:
+    from scheduler.server.file_notifications import FileChangeNotifier
 
 _RETRY_SECONDS = 1
 
@@ -76,6 +79,8 @@ class BackgroundServices:
         for key in self._watches.keys() - wanted.keys():
             self._watches.pop(key).close()
         for key in wanted.keys() - self._watches.keys():
+            from scheduler.server.file_notifications import FileChangeNotifier
+
             on_change = partial(self._report_change, wanted[key])
             self._watches[key] = FileChangeNotifier(key[1], key[2], on_change)
 

@@ -23,6 +23,8 @@ from scheduler.server.dag_folder_watcher import FolderWatcher
 log = logging.getLogger("dagbeat")
 
 RETRY_SECONDS = 10
+# Without a change, the first ingest waits this long, so that it does not slow the first tasks.
+_FIRST_SECONDS = 1
 
 
 class Reingester:
@@ -90,6 +92,8 @@ class Reingester:
         # The first ingest is for edits made before the watch began, and for files that failed.
         reparse: Reparse = "failed"
         all_at = time.monotonic() + self._every
+        self._changed.wait(_FIRST_SECONDS)
+        self._changed.clear()
         while not self._closed:
             meanwhile: set[StoredName] = set()
             with self._values_lock:

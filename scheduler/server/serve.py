@@ -17,6 +17,7 @@ from scheduler.actions.installation import Installation
 from scheduler.actions.operations import executors
 from scheduler.errors import UserError
 from scheduler.executors.local.executor import LocalExecutor
+from scheduler.executors.local.supervisors import Supervisors
 from scheduler.executors.supervisor.protocol import HOST
 from scheduler.explain import explainer
 from scheduler.loop.leadership.candidacy import candidate
@@ -57,37 +58,35 @@ class ServeOptions:
     port: int
     web: bool
     base_url: str | None
-    task_grace: float
     stall_timeout: float
     single_sign_on: SingleSignOn | None = None
     alerts: AlertSettings = field(default_factory=AlertSettings)
 
 
-def serve(installation: Installation, options: ServeOptions) -> ExitReason:
+def serve(
+    installation: Installation, supervisors: Supervisors, options: ServeOptions
+) -> ExitReason:
     """Schedule until a signal, leading or standing by as other schedulers come and go."""
-    executors.check_broker(installation)
     watching = options.watch and not options.until_idle
-    with executors.supervisors_of(installation, options.task_grace) as supervisors:
-        supervisors.prepare()  # first, so that it warms up during the ingest or the standby
-        keep_alive(installation.database, supervisors)
-        report = _first_ingest(installation, options, watching)
-        lead = candidate(installation.database, "serve")
-        port = PortHandover(supervisors.folder, options.host, options.port)
-        with ShutdownSignals().caught() as signals, closing(port):
-            standby, ending = Standby(installation.database, supervisors, signals), None
-            while logs := _stand_by(installation, options.alerts, lead, standby, port, ending):
-                # A scheduler that leads again only to drain must not ingest over a newer deploy.
-                watching = watching and not signals.count
-                folder, every = options.folder, options.reingest_every
-                reingester = Reingester(installation, folder, options.parsing, every, report)
-                reingester.on_failure = partial(_alert_to_failed_ingest, installation, options)
-                following = reingester if watching else None
-                ending = _lead(installation, options, lead, standby, port, logs, following)
-                if ending not in (ExitReason.DEPOSED, ExitReason.HANDED_OVER):
-                    return ending
-                if not signals.count:
-                    supervisors.prepare()
-            return ExitReason.ABORTED if standby.has_aborted else ExitReason.DRAINED
+    keep_alive(installation.database, supervisors)
+    report = _first_ingest(installation, options, watching)
+    lead = candidate(installation.database, "serve")
+    port = PortHandover(supervisors.folder, options.host, options.port)
+    with ShutdownSignals().caught() as signals, closing(port):
+        standby, ending = Standby(installation.database, supervisors, signals), None
+        while logs := _stand_by(installation, options.alerts, lead, standby, port, ending):
+            # A scheduler that leads again only to drain must not ingest over a newer deploy.
+            watching = watching and not signals.count
+            folder, every = options.folder, options.reingest_every
+            reingester = Reingester(installation, folder, options.parsing, every, report)
+            reingester.on_failure = partial(_alert_to_failed_ingest, installation, options)
+            following = reingester if watching else None
+            ending = _lead(installation, options, lead, standby, port, logs, following)
+            if ending not in (ExitReason.DEPOSED, ExitReason.HANDED_OVER):
+                return ending
+            if not signals.count:
+                supervisors.prepare()
+        return ExitReason.ABORTED if standby.has_aborted else ExitReason.DRAINED
 
 
 def _lead(

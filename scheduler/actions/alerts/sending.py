@@ -13,7 +13,6 @@ import msgspec
 from msgspec import structs
 from sqlalchemy.exc import DBAPIError
 
-from dag_parser.airflow_compat import settings as airflow_settings
 from dag_parser.runtime.alert_delivery import Delivery
 from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.variables import StoredName
@@ -55,6 +54,8 @@ def send_test(
 
 def missing_connection(installation: Installation, to: Destination) -> str | None:
     """Return what to do if the destination names a connection that nothing can provide."""
+    from dag_parser.airflow_compat import settings as airflow_settings  # and much of the SDK
+
     names = (f"{section}_{key}" for section, key in airflow_settings.given())
     if not to.conn_id or any("secrets_backend" in name for name in names):
         return None

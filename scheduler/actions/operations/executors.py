@@ -101,6 +101,15 @@ def supervisors_of(installation: Installation, grace: float | None = None) -> "S
     return Supervisors(folder, grace, installation.processes)
 
 
+@contextmanager
+def supervisors_for_serving(installation: Installation, grace: float) -> Iterator["Supervisors"]:
+    """Give `serve` its supervisors, of which the first is already starting."""
+    check_broker(installation)
+    with supervisors_of(installation, grace) as supervisors:
+        supervisors.prepare()
+        yield supervisors
+
+
 def for_term(
     installation: Installation,
     local: "LocalExecutor",

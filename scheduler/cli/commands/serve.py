@@ -68,6 +68,7 @@ def serve(
     log_folder: Path | None,
     alert_to: str | None,
     alert_interval: float,
+    task_grace: float,
     **for_serving: Any,
 ) -> None:
     """Ingest FOLDER, then schedule and execute its DAGs.
@@ -75,23 +76,29 @@ def serve(
     The first Ctrl-C or SIGTERM lets running tasks finish, and the second ends them. To restart
     with no pause in scheduling, start the new `serve` and then signal the old one.
     """
-    from scheduler.actions.access.key_rotation import announce_keys
-    from scheduler.actions.alerts.outboxes import AlertSettings
-    from scheduler.actions.ingest.parse_folder import ParseOptions
-    from scheduler.loop.leadership.shutdown import ExitReason
-    from scheduler.server import serve as action
+    from scheduler.actions.operations.executors import supervisors_for_serving
 
     set_up_listener(for_serving["host"], allowed_hosts, log_format)
     for_serving["single_sign_on"] = sign_in_options.single_sign_on()
     if not (destinations := alerts.destinations(alert_to)):
         options.refuse_without_effect("without alert_to", "alert_interval")
-    for_serving["alerts"] = AlertSettings(destinations, timedelta(seconds=alert_interval))
-    with options.open_installation(to_ingest=folder) as installation:
+    with (
+        options.open_installation(to_ingest=folder) as installation,
+        supervisors_for_serving(installation, task_grace) as supervisors,
+    ):
+        # Only now, so that the supervisor starts up during these imports.
+        from scheduler.actions.access.key_rotation import announce_keys
+        from scheduler.actions.alerts.outboxes import AlertSettings
+        from scheduler.actions.ingest.parse_folder import ParseOptions
+        from scheduler.loop.leadership.shutdown import ExitReason
+        from scheduler.server import serve as action
+
+        for_serving["alerts"] = AlertSettings(destinations, timedelta(seconds=alert_interval))
         parsing = ParseOptions(source, False, "failed", parse_timeout, dialect, python)
         parsing = parsing.forking_as(installation.processes)
         chosen = action.ServeOptions(folder, parsing, **for_serving)
         if log_folder:
             installation.record_log_folder(log_folder)
         announce_keys(installation, "serve")
-        if action.serve(installation, chosen) == ExitReason.ABORTED:
+        if action.serve(installation, supervisors, chosen) == ExitReason.ABORTED:
             raise UserError("Aborted. Tasks that were cut off run again at the next start.")
