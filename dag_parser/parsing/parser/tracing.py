@@ -24,6 +24,7 @@ from dag_parser.spec.errors import DefinitionError
 from dag_parser.spec.limits import MAX_CODE_BYTES, MAX_CODE_FILE_BYTES, MAX_PINNED_BYTES
 from dag_parser.spec.variables import READ_EVENT
 
+_AUDITED = frozenset({"open", "os.rename", "os.listdir", "os.scandir", READ_EVENT})
 # These list every folder on sys.path, which would tie each DAG file to all its neighbours.
 _PATH_SEARCHERS = ("importlib.", "importlib_metadata", "_frozen_importlib", "pkg_resources")
 # These read a module's source, to import it or to quote it.
@@ -78,7 +79,13 @@ class Tracer:
         sys.meta_path.insert(0, self)
         self._load_from_source()
         self._trace_stat_calls()
-        sys.addaudithook(self._audit)
+
+        # Even `id()` raises an event, and Python calls a function much faster than a method.
+        def audit(event: str, args: tuple[Any, ...]) -> None:
+            if event in _AUDITED:
+                self._audit(event, args)
+
+        sys.addaudithook(audit)
 
     def reset(self) -> None:
         """Forget the last file's inputs, so that they are reported again for the next file."""
@@ -168,7 +175,7 @@ class Tracer:
         elif event == "os.rename":
             self._record(None, args[1])
         elif event in ("os.listdir", "os.scandir"):
-            caller = next(_callers(sys._getframe(1)), "")
+            caller = next(_callers(sys._getframe(2)), "")
             if not caller.startswith(_PATH_SEARCHERS):
                 self._record("listing", args[0] or ".")
 

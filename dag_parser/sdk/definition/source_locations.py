@@ -43,7 +43,7 @@ def user_frames() -> Iterator[FrameType]:
     """Yield the stack's frames that are outside `dag_parser`, innermost first."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
-        if not is_dagbeat_file(frame.f_code.co_filename):
+        if not frame.f_code.co_filename.startswith(_OUR_FOLDER):
             yield frame
         frame = frame.f_back
 
@@ -64,7 +64,7 @@ def user_location() -> SourceLocation:
         code = frame.f_code
         if not is_installed(code.co_filename):
             if code.co_name != "__init__":
-                return location_of(frame)
+                return SourceLocation(code.co_filename, frame.f_lineno)
         elif code.co_name != "__init__":
             first = first or frame
         if code.co_name == "<module>" and first:

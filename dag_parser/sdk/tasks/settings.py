@@ -27,10 +27,12 @@ class Setting(Generic[T]):
         self._check = check
         self.default = default
         self._by_task = by_task
+        self._last: tuple[object, Any] = _UNSET, None  # what `by_task` last gave, and that checked
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = keywords.TASK_ALIASES.get(name, name)
         self._checked_default: Any = None if self._by_task else self._check(self.name, self.default)
+        self._is_fixed = not (self._by_task or isinstance(self._checked_default, _MUTABLE))
 
     def with_default(self, default: object) -> Setting[T]:
         """Return a copy with the same name and check, for a subclass that sets another default."""
@@ -44,13 +46,14 @@ class Setting(Generic[T]):
     def __get__(self, task: object, owner: type) -> T:
         if task is None:
             return self  # type: ignore[return-value]
-        value: T = task.__dict__.get(self.name, _UNSET)
-        if value is not _UNSET:
-            return value
-        if self._by_task:
-            return self._check(self.name, self._by_task(task))
-        value = self._checked_default
-        if isinstance(value, _MUTABLE):  # `task.outlets.append(...)` must not change the default
+        if self._is_fixed or self.name in task.__dict__:
+            value: T = task.__dict__.get(self.name, self._checked_default)
+        elif self._by_task:
+            given, value = self._last
+            if (default := self._by_task(task)) is not given:
+                value = self._check(self.name, default)
+                self._last = default, value
+        else:  # `task.outlets.append(...)` must not change the default
             value = task.__dict__[self.name] = self._checked_default.copy()
         return value
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 CONTAINERS = (dict, list, tuple, set)
+_PLAIN = frozenset({str, *CONTAINERS})
 _OWN_MARKERS = (
     "block_start_string",
     "variable_start_string",
@@ -53,6 +54,8 @@ def _listed(names: Sequence[str]) -> Sequence[str]:
 
 def is_reference(value: object) -> bool:
     """Return whether the value has `resolve(context)`, as an `XComArg` does and a path does not."""
+    if value is None or type(value) in _PLAIN:  # a look-up that fails on a class is slow
+        return False
     code = getattr(getattr(type(value), "resolve", None), "__code__", None)
     return code is not None and code.co_varnames[1:2] == ("context",)
 
@@ -87,7 +90,7 @@ def leaves_of(value: object, is_leaf: Callable[[object], bool] | None = None) ->
         else:
             yield item
             continue
-        if id(item) not in seen:
+        if parts and id(item) not in seen:
             seen.add(id(item))
             waiting += parts
 
