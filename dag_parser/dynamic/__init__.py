@@ -4,88 +4,80 @@ This package, `dag_context` and `operators` each export every name. `params` and
 those of their subjects.
 """
 
+import gc
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-# This loads the module `dynamic.dag` first, so that it cannot later replace the decorator `dag`.
-from dag_parser.dynamic.dag import DAG
-from dag_parser.sdk import LATE_MODULES
-from dag_parser.sdk.context import Context, get_current_context, get_parsing_context
-from dag_parser.sdk.dag.asset_decorator import asset
-from dag_parser.sdk.dag.dag_decorator import dag
-from dag_parser.sdk.datasets import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
-from dag_parser.sdk.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
-from dag_parser.sdk.graph.edges import Label, chain, chain_linear, cross_downstream
-from dag_parser.sdk.graph.setup_teardown import SetupTeardownScope as context_wrapper
-from dag_parser.sdk.graph.task_groups import TaskGroup
-from dag_parser.sdk.operators.bash import BashOperator
-from dag_parser.sdk.operators.branching import (
-    BaseBranchOperator,
-    BranchExternalPythonOperator,
-    BranchMixIn,
-    BranchPythonOperator,
-    BranchPythonVirtualenvOperator,
-    ShortCircuitOperator,
-    SkipMixin,
-)
-from dag_parser.sdk.operators.empty import EmptyOperator
-from dag_parser.sdk.operators.empty import EmptyOperator as DummyOperator
-from dag_parser.sdk.operators.python import PythonOperator
-from dag_parser.sdk.params import DagParam, Param, ParamsDict
-from dag_parser.sdk.schedules.calendars import BusinessDayOfMonth, OnDates
-from dag_parser.sdk.schedules.custom_timetables import (
-    DagRunInfo,
-    DataInterval,
-    TimeRestriction,
-    Timetable,
-    register_timetable,
-)
-from dag_parser.sdk.schedules.partitions import (
-    DailyPartition,
-    HourlyPartition,
-    MonthlyPartition,
-    StaticPartition,
-    WeeklyPartition,
-)
-from dag_parser.sdk.schedules.timetables import (
-    AssetOrTimeSchedule,
-    ContinuousTimetable,
-    CronDataIntervalTimetable,
-    CronTriggerTimetable,
-    DatasetOrTimeSchedule,
-    DeltaDataIntervalTimetable,
-    DeltaTriggerTimetable,
-    EventsTimetable,
-    MultipleCronTriggerTimetable,
-    days_ago,
-)
-from dag_parser.sdk.states import DagRunState, DagRunType, State, TaskInstanceState, WeightRule
-from dag_parser.sdk.stored_values.connections import BaseHook, Connection
-from dag_parser.sdk.stored_values.lookup import NotFound
-from dag_parser.sdk.stored_values.secrets import Secret
-from dag_parser.sdk.stored_values.variables import Variable
-from dag_parser.sdk.task_decorators import setup, task, task_decorator, task_group, teardown
-from dag_parser.sdk.tasks.arguments import TaskArguments
-from dag_parser.sdk.tasks.base_operator import BaseOperator, MappedOperator
-from dag_parser.sdk.triggers import (
-    Change,
-    Condition,
-    Cron,
-    FileWatch,
-    GitChange,
-    NeverOlderThan,
-    OnDag,
-    SucceededBy,
-    Threshold,
-    Tide,
-    Wave,
-    Webhook,
-    Window,
-)
-from dag_parser.sdk.xcom.xcom_arg import XComArg
-from dag_parser.spec.masking import mask_secret
-from dag_parser.spec.task import TriggerRule
+# These imports leave little garbage, and would set off dozens of collections.
+_collects = gc.isenabled()
+gc.disable()
+try:
+    # The module `dynamic.dag` comes first, so that it cannot later replace the decorator `dag`.
+    from dag_parser.dynamic.dag import DAG
+    from dag_parser.sdk import LATE_MODULES
+    from dag_parser.sdk.context import Context, get_current_context, get_parsing_context
+    from dag_parser.sdk.dag.dag_decorator import dag
+    from dag_parser.sdk.datasets import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
+    from dag_parser.sdk.exceptions import PiFlowError, PiFlowFail, PiFlowSkip
+    from dag_parser.sdk.graph.edges import Label, chain, chain_linear, cross_downstream
+    from dag_parser.sdk.graph.setup_teardown import SetupTeardownScope as context_wrapper
+    from dag_parser.sdk.graph.task_groups import TaskGroup
+    from dag_parser.sdk.operators.bash import BashOperator
+    from dag_parser.sdk.operators.empty import EmptyOperator
+    from dag_parser.sdk.operators.empty import EmptyOperator as DummyOperator
+    from dag_parser.sdk.operators.python import PythonOperator
+    from dag_parser.sdk.params import DagParam, Param, ParamsDict
+    from dag_parser.sdk.schedules.calendars import BusinessDayOfMonth, OnDates
+    from dag_parser.sdk.schedules.custom_timetables import (
+        DagRunInfo,
+        DataInterval,
+        TimeRestriction,
+        Timetable,
+        register_timetable,
+    )
+    from dag_parser.sdk.schedules.partitions import (
+        DailyPartition,
+        HourlyPartition,
+        MonthlyPartition,
+        StaticPartition,
+        WeeklyPartition,
+    )
+    from dag_parser.sdk.schedules.timetables import (
+        AssetOrTimeSchedule,
+        ContinuousTimetable,
+        CronDataIntervalTimetable,
+        CronTriggerTimetable,
+        DatasetOrTimeSchedule,
+        DeltaDataIntervalTimetable,
+        DeltaTriggerTimetable,
+        EventsTimetable,
+        MultipleCronTriggerTimetable,
+        days_ago,
+    )
+    from dag_parser.sdk.tasks.arguments import TaskArguments
+    from dag_parser.sdk.tasks.base_operator import BaseOperator, MappedOperator
+    from dag_parser.sdk.triggers import (
+        Change,
+        Condition,
+        Cron,
+        FileWatch,
+        GitChange,
+        NeverOlderThan,
+        OnDag,
+        SucceededBy,
+        Threshold,
+        Tide,
+        Wave,
+        Webhook,
+        Window,
+    )
+    from dag_parser.sdk.xcom.xcom_arg import XComArg
+    from dag_parser.spec.masking import mask_secret
+    from dag_parser.spec.task import TriggerRule
+finally:
+    if _collects:
+        gc.enable()
 
 __all__ = [
     "DAG",
@@ -94,18 +86,11 @@ __all__ = [
     "AssetAll",
     "AssetAny",
     "AssetOrTimeSchedule",
-    "BaseBranchOperator",
-    "BaseHook",
     "BaseOperator",
     "BashOperator",
-    "BranchExternalPythonOperator",
-    "BranchMixIn",
-    "BranchPythonOperator",
-    "BranchPythonVirtualenvOperator",
     "BusinessDayOfMonth",
     "Change",
     "Condition",
-    "Connection",
     "Context",
     "ContinuousTimetable",
     "Cron",
@@ -113,8 +98,6 @@ __all__ = [
     "CronTriggerTimetable",
     "DagParam",
     "DagRunInfo",
-    "DagRunState",
-    "DagRunType",
     "DailyPartition",
     "DataInterval",
     "Dataset",
@@ -133,7 +116,6 @@ __all__ = [
     "MonthlyPartition",
     "MultipleCronTriggerTimetable",
     "NeverOlderThan",
-    "NotFound",
     "OnDag",
     "OnDates",
     "Param",
@@ -142,28 +124,20 @@ __all__ = [
     "PiFlowFail",
     "PiFlowSkip",
     "PythonOperator",
-    "Secret",
-    "ShortCircuitOperator",
-    "SkipMixin",
-    "State",
     "StaticPartition",
     "SucceededBy",
     "TaskArguments",
     "TaskGroup",
-    "TaskInstanceState",
     "Threshold",
     "Tide",
     "TimeRestriction",
     "Timetable",
     "TriggerRule",
-    "Variable",
     "Wave",
     "Webhook",
     "WeeklyPartition",
-    "WeightRule",
     "Window",
     "XComArg",
-    "asset",
     "chain",
     "chain_linear",
     "context_wrapper",
@@ -174,28 +148,34 @@ __all__ = [
     "get_parsing_context",
     "mask_secret",
     "register_timetable",
-    "setup",
-    "task",
-    "task_decorator",
-    "task_group",
-    "teardown",
 ]
 
 if TYPE_CHECKING:
+    from dag_parser.sdk.exports import *  # noqa: F403
     from dag_parser.sdk.integrations.exports import *  # noqa: F403
     from dag_parser.sdk.operators.date_branching import *  # noqa: F403
     from dag_parser.sdk.sensors.exports import *  # noqa: F403
 else:
-    # The names in `LATE_MODULES` are imported, and `__all__` completed, when one is first wanted.
+    # The names in `LATE_MODULES` are imported, and `__all__` completed, when they are wanted.
     _LOADED = __all__
     del __all__
 
+    def _exported(name: str) -> Any:
+        """Return a public name or `__all__`, importing no more late modules than that takes."""
+        if name == "__all__":
+            return [*_LOADED, *(n for part in LATE_MODULES for n in import_module(part).__all__)]
+        if name in _LOADED:
+            return globals()[name]
+        for module in map(import_module, () if name.startswith("_") else LATE_MODULES):
+            if name in module.__all__:
+                return getattr(module, name)
+        raise AttributeError(f"The SDK has no {name!r}.")
+
     def __getattr__(name: str) -> Any:
-        may_be_late = name == "__all__" or not (name[0] == "_" or find_spec(f"{__name__}.{name}"))
-        if may_be_late and "__all__" not in globals():
-            late = [import_module(part) for part in LATE_MODULES]
-            names = {each: getattr(module, each) for module in late for each in module.__all__}
-            globals().update(names, __all__=[*_LOADED, *names])
-        if name not in globals():
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals()[name]
+        if not name.startswith("_") and find_spec(f"{__name__}.{name}"):
+            raise AttributeError(f"The module {__name__}.{name} has not been imported.")
+        globals()[name] = value = _exported(name)
+        return value
+
+    def __dir__() -> list[str]:
+        return list({*globals(), *_exported("__all__")})

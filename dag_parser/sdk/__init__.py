@@ -14,9 +14,10 @@ Start with `dag.dag` and `tasks.base_operator`. No line imports from a line abov
 Nothing here imports `runtime`, `parsing` or `airflow_compat`: see `extension_points`.
 """
 
-# The public names in these modules' `__all__` are imported on first use, since most files use no
-# sensor, outside system or branch by date. A process that forks imports them beforehand.
+# The public names in these modules' `__all__` are imported on first use, since most files use few
+# of them. They are searched in this order. A process that forks imports them beforehand.
 LATE_MODULES = (
+    "dag_parser.sdk.exports",
     "dag_parser.sdk.integrations.exports",
     "dag_parser.sdk.sensors.exports",
     "dag_parser.sdk.operators.date_branching",

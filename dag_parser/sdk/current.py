@@ -3,11 +3,15 @@
 The code that loads a DAG file or runs a task sets these.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dag_parser.spec.dialects import DIALECTS, Dialect, DialectName
-from dag_parser.spec.task_requests import Supervisor
+
+if TYPE_CHECKING:
+    from dag_parser.spec.task_requests import Supervisor
 
 supervisor: Supervisor | None = None  # while a file loads, and in an attempt
 context: MutableMapping[str, Any] | None = None  # in an attempt or a callback

@@ -30,12 +30,10 @@ from dag_parser.sdk.params import UNSET, DagParam, ParamsDict
 from dag_parser.sdk.schedules.demand import Tide, Wave, Window
 from dag_parser.sdk.schedules.partitions import Partition
 from dag_parser.sdk.schedules.timing import Schedule, TimingArguments
-from dag_parser.sdk.task_decorators import BoundTasks
 from dag_parser.sdk.tasks.arguments import TASK_KEYWORDS
 from dag_parser.sdk.triggers import Trigger
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.errors import DefinitionError
-from dag_parser.spec.task_requests import GetDag
 
 
 class DAG(ScheduledContainer):
@@ -240,6 +238,8 @@ class DAG(ScheduledContainer):
     @property
     def task(self) -> Any:
         """`@dag.task`, which is `@task` with this DAG as `dag=`."""
+        from dag_parser.sdk.task_decorators import BoundTasks
+
         return BoundTasks(self)
 
     def param(self, name: str, default: Any = UNSET) -> DagParam:
@@ -272,6 +272,8 @@ class DAG(ScheduledContainer):
 
     def get_is_paused(self) -> bool | None:
         """In a task, return whether the DAG is paused, or None if it is unknown."""
+        from dag_parser.spec.task_requests import GetDag
+
         view = running_context("DagModel.get_dagmodel").supervisor.ask(GetDag(self.dag_id))
         return None if view is None else view.paused
 

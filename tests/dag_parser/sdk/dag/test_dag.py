@@ -25,7 +25,8 @@ def test_both_paths_export_every_name_and_import_nothing_heavy():
     code = (
         "import sys, dag_parser.dynamic.operators;"
         "print({'pendulum', 'jinja2', 'croniter', 'asyncio', 'sqlalchemy',"
-        " 'logging', 'hashlib', 'urllib.parse'} & set(sys.modules))"
+        " 'logging', 'hashlib', 'urllib.parse', 'dag_parser.sdk.task_decorators',"
+        " 'dag_parser.spec.task_requests'} & set(sys.modules))"
     )
     # Without `site`, since an environment's .pth files may import any of these.
     command, path = [sys.executable, "-Sc", code], {"PYTHONPATH": os.pathsep.join(sys.path)}
