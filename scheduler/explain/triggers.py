@@ -97,6 +97,8 @@ def _expectation(s: StoredState, dag: Dag, row: TriggerRow, title: str, awaited:
     elif spec.poll_seconds:
         at = row.state.polled_at
         waits = f"waits for a change, and last looked at {s.when(name, at)}" if at else "is new"
-    else:
+    elif spec.takes_calls:
         waits = f"waits for a call to {triggers.call_path(row, triggers.load(s.conn, [name]))}"
+    else:  # a kind that says nothing more of itself
+        waits = "waits to fire"
     return Reason(Code.TRIGGER_WAITING, name, f"{title} {waits}.", by_hand)

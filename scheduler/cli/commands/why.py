@@ -24,8 +24,9 @@ def why(name: str, at: str | None, run: str | None, task: str | None, as_json: b
     if as_json:
         output.show_json(answer)
         return
+    has_own = any(reason["dag_id"] == answer["dag_id"] for reason in answer["reasons"])
     for reason in answer["reasons"]:
-        indent = "" if reason["dag_id"] == answer["dag_id"] else "  "
+        indent = "  " if has_own and reason["dag_id"] != answer["dag_id"] else ""
         click.echo(indent + output.printable(reason["message"]))
         if reason["remedy"]:
             click.secho(f"{indent}  $ {output.printable(reason['remedy'])}", fg="cyan")

@@ -132,7 +132,7 @@ def test_a_tick_that_waits_for_data(rig):
     says(rig, Code.WAITING_FOR_DATA, "waits for a, until 2026-01-01 08:00")
 
 
-def test_triggers(rig):
+def test_triggers(rig, monkeypatch):
     listed = "Webhook(), OnDag('e'), Condition(command='true'), Cron('0 1 * * *', enabled=False)"
     define(
         rig,
@@ -153,6 +153,9 @@ def test_triggers(rig):
         )
     rig.ask(requests.SetToken("d", hook.id, "hash"))
     says(rig, Code.NO_LISTENER, "The port is taken")
+    with monkeypatch.context() as patch:  # as a new kind that is not polled is, by default
+        patch.setattr(type(hook.spec), "takes_calls", False)
+        says(rig, Code.TRIGGER_WAITING, "waits to fire")
     for hour in "123":
         rig.step(f"2026-01-01 0{hour}:00")
     says(rig, Code.FIRINGS_WAITING, "1 firing waiting", "f")
