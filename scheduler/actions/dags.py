@@ -170,14 +170,16 @@ class Skipped(Result):
     skipped: int
 
 
-def require(installation: Installation, dag_id: str) -> StoredDag:
-    """Return a stored DAG, or refuse an unknown id with a hint."""
+def require(installation: Installation, dag_id: str, *, or_renamed: bool = False) -> StoredDag:
+    """Return a stored DAG, or refuse an unknown id with a hint. `or_renamed` takes a former id."""
     name = dag_id.strip()
     with installation.database.read() as conn:
         stored = dags.load(conn, [dag_id, name]) if name.isprintable() else {}
         if dag := stored.get(dag_id) or stored.get(name):
             return dag
         if present := name.isprintable() and former_ids.present_id(conn, name):
+            if or_renamed and (dag := dags.load(conn, [present]).get(present)):
+                return dag
             raise UserError(f"There is no DAG {name!r}. It has been renamed to {present!r}.")
         hint = did_you_mean(name, dags.names(conn)) or " `dagbeat dags list` shows those there are."
     raise UserError(f"There is no DAG {name!r}.{hint}")

@@ -73,7 +73,7 @@ class Visit:
 
 def _dag(installation: InstallationDep, dag: Text) -> StoredDag:
     with or_not_found():
-        return dags.require(installation, dag)
+        return dags.require(installation, dag, or_renamed=True)  # links outlive a rename
 
 
 VisitDep = Annotated[Visit, Depends()]

@@ -133,6 +133,15 @@ def test_the_overview_follows_runs_and_ingests(rig, get):
     assert (re.findall(r'<tr id="dag-(\w+)"', page), "to load" in page) == (["new"], False)
 
 
+def test_a_link_from_before_a_rename_shows_the_renamed_dag(rig, get):
+    rig.define('with DAG("old", schedule=None): op()')
+    rig.trigger("old")
+    rig.define('with DAG("new", previous_ids=["old"], schedule=None): op()')
+    assert "/run?dag=new&" in get("/runs", dag="old")
+    assert "/run?dag=new&" in get("/task", dag="old", run="latest", task="t")
+    assert "renamed to 'new'" in get("/api/v1/dags/old", 404)
+
+
 def test_a_dataset_is_read_by_whatever_acts_on_its_events(rig, get):
     rig.define("""
         from dag_parser.dynamic.triggers import Change, Cron, OnDag

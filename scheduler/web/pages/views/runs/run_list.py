@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import APIRouter, Query, Response
 from sqlalchemy import Connection, func, select
 
+from scheduler.actions.dags import require as require_dag
 from scheduler.actions.dags import zone_of
 from scheduler.actions.installation import Installation
 from scheduler.actions.run_edits import MAX_RUNS
@@ -74,6 +75,7 @@ def all_runs(
     """Show the runs that pass the filters: the unfinished ones, and then those that ended last."""
     state = tuple(filter(None, states))
     tags, types = [tag] if tag else [], [run_type] if run_type else []
+    dag = dag and require_dag(visit.installation, dag, or_renamed=True).head.dag_id
     typed = TypedFilter(dag or None, state, since or None, tags, types)
     chosen = typed.parse(visit.installation, visit.cache.dags_by_tag)
     with visit.database.read() as conn:
@@ -89,7 +91,7 @@ def all_runs(
     return visit.show(
         "runs",
         runs=page,
-        only_dag=dag.strip(),
+        only_dag=dag,
         segments=[_segment(each, counts, state) for each in (None, *_STATES)],
         menus=_menus(since, tag, run_type or "", common),
         kept=[*(("state", each) for each in state), *([("dag", dag)] if dag else [])],
