@@ -299,11 +299,14 @@ def left_stale(installation: Installation, plan: Plan, totals: Totals | None = N
         return intervals.left_stale_by(writes, is_live=False, rerun=rerun)
 
 
-def start(installation: Installation, plan: Plan) -> tuple[int, bool]:
-    """Store a backfill. Return its id, and whether that is an unfinished one being resumed."""
+def start(installation: Installation, plan: Plan, *, alone: bool = False) -> tuple[int, bool]:
+    """Store a backfill. Return its id, and whether that is an unfinished one being resumed.
+
+    With `alone`, an unfinished backfill of the same DAG is a `Conflict`.
+    """
     for lane in plan.lanes:
         rights.check_acts_as(dag_actions.require(installation, lane.dag_id).head)
-    backfill_id, resumed = leader.ask(installation, StartBackfill(plan))
+    backfill_id, resumed = leader.ask(installation, StartBackfill(plan, alone))
     return backfill_id, resumed
 
 

@@ -88,7 +88,8 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
             cleanup.restart_if_edited(p, p.state, p.faults)
             ingest.reload(p, request.dag_ids)
         case requests.Cleanup():
-            pass  # it has been granted before the rebuild
+            if conflict := p.faults.refused_cleanups.get(posted.id):  # decided before the rebuild
+                raise conflict
         case requests.RemoveTrigger() if posted.id in p.faults.cleanups:
             if dag := p.state.dags.get(request.dag_id):
                 queued = dag.queued_by_trigger.get(request.trigger_id, ())
@@ -131,7 +132,11 @@ def _grant(p: Pass, posted: InboxRequest) -> object:
             return event_id, is_new
         case requests.StartBackfill():
             for plan in request.plan.lanes:
-                head = _usable(p, plan.dag_id).stored.head
+                dag = _usable(p, plan.dag_id)
+                head = dag.stored.head
+                if request.alone and dag.lanes:
+                    other = dag.lanes[0].backfill.row.id
+                    raise Conflict(f"Backfill {other} of this DAG is under way.")
                 if problem := p.access.refusal(head, identity_of(head, None, request.plan.person)):
                     p.record_history(plan.dag_id, request.plan.kind, Outcome.REFUSED, problem)
                     raise UserError(f"DAG {plan.dag_id!r} is refused: {problem}")

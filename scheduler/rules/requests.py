@@ -163,6 +163,7 @@ class StartBackfill(Request, frozen=True):
     """Start a backfill, or resume the one that has the same options."""
 
     plan: Plan
+    alone: bool = False  # an unfinished backfill of the same DAG is a `Conflict`
 
 
 class CancelBackfill(Request, frozen=True):
@@ -276,6 +277,7 @@ class DeleteRun(Cleanup, frozen=True):
 
     dag_id: str
     run_id: str
+    unless_running: bool = False  # which is then a `Conflict`
 
 
 class DeleteEvent(Cleanup, frozen=True):

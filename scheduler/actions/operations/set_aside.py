@@ -75,13 +75,15 @@ def require_run(installation: Installation, dag: StoredDag, run_id: str) -> str:
     )
 
 
-def delete_run(installation: Installation, dag: StoredDag, run_id: str) -> None:
-    """Delete a run in any state, with its logs."""
+def delete_run(
+    installation: Installation, dag: StoredDag, run_id: str, *, unless_running: bool = False
+) -> None:
+    """Delete a run in any state, with its logs. `unless_running` makes that state a `Conflict`."""
     rights.check_admin(_DELETES)
     dag_id = dag.head.dag_id
     with installation.database.read() as conn:
         run = cleanup.find_run(conn, dag_id, run_id)
-    leader.ask(installation, requests.DeleteRun(dag_id, run_id))
+    leader.ask(installation, requests.DeleteRun(dag_id, run_id, unless_running))
     logs = run_folder(installation.log_folder(), (run and run.first_dag_id) or dag_id, run_id)
     shutil.rmtree(logs, ignore_errors=True)
 

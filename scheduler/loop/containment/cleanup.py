@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterable
 from functools import partial
 
+from scheduler.errors import Conflict
 from scheduler.loop import alerts
 from scheduler.loop.containment.failed_passes import Fault, Faults
 from scheduler.loop.passes import Pass
@@ -56,9 +57,16 @@ def restart_if_edited(tx: Transaction, state: State, faults: Faults) -> None:
 
 def before_rebuild(tx: Transaction, state: State, faults: Faults) -> None:
     """Grant the cleanups that were asked for, and end or set aside what earlier tries blamed."""
-    for id_, request in faults.cleanups.items():
-        grant = partial(_grant, tx, request)
-        tx.step("granting a request", request_owner(id_), grant, ignore_failure)
+
+    def grant(id_: int) -> None:
+        try:
+            _grant(tx, faults.cleanups[id_])
+        except Conflict as conflict:
+            faults.refused_cleanups[id_] = conflict
+
+    faults.refused_cleanups.clear()
+    for id_ in faults.cleanups:
+        tx.step("granting a request", request_owner(id_), partial(grant, id_), ignore_failure)
     for owner, fault in faults.to_end.items():
         if owner not in faults.to_set_aside:
             tx.step("ending it", owner, partial(_end, tx, owner, fault.reason))
@@ -79,6 +87,9 @@ def _grant(tx: Transaction, request: AnyRequest) -> None:
         case requests.DeleteDag():
             cleanup.delete_dag(tx.conn, request.dag_id)
         case requests.DeleteRun():
+            run = cleanup.find_run(tx.conn, request.dag_id, request.run_id)
+            if request.unless_running and run and run.is_running:
+                raise Conflict(f"Run {request.run_id} is running. Set its `state` to failed first.")
             cleanup.delete_run(tx.conn, request.dag_id, request.run_id)
         case requests.DeleteEvent():
             cleanup.delete_event(tx.conn, request.event_id)

@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeVar
 from sqlalchemy import Connection, event
 from sqlalchemy.exc import DBAPIError, StatementError
 
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.rules.containment import Owner
 from scheduler.rules.reasons import as_sentence
 from scheduler.rules.requests import AnyRequest
@@ -161,6 +161,7 @@ class Faults:
         self.to_end: dict[Owner, Fault] = {}  # runs and callbacks, without loading them
         self.to_set_aside: dict[Owner, Fault] = {}
         self.cleanups: dict[int, AnyRequest] = {}  # to be granted before the rebuild, by id
+        self.refused_cleanups: dict[int, Conflict] = {}  # by the last rebuild
         self.has_reloaded = False  # a try was given up for an edit to something set aside
         self.was_renamed = False  # a DAG was, so the leader has dropped its memory
         self._tries = 0

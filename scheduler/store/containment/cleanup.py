@@ -16,9 +16,10 @@ from scheduler.store.db.batches import AnyRow
 
 
 def find_run(conn: Connection, dag_id: str, run_id: str) -> AnyRow | None:
-    """Return a run's `id`, `backfill_id` and `first_dag_id`, and whether it `is_open`."""
+    """Return a run's `id`, `backfill_id`, `first_dag_id`, `is_open` and `is_running`."""
     is_open = s.runs.c.ended_at.is_(None).label("is_open")
-    query = select(*s.runs.c["id", "backfill_id", "first_dag_id"], is_open)
+    is_running = (s.runs.c.state == RunState.RUNNING).label("is_running")
+    query = select(*s.runs.c["id", "backfill_id", "first_dag_id"], is_open, is_running)
     return conn.execute(query.filter_by(dag_id=dag_id, run_id=run_id)).first()
 
 

@@ -92,10 +92,7 @@ def list_backfills(installation: InstallationDep, dag_id: Text, page: Paged) -> 
 def create_backfill(installation: InstallationDep, body: NewBackfill) -> Response:
     """Start a backfill. If the DAG has one under way, the answer is 409."""
     plan = body.plan(installation)
-    for other in backfills.listing(installation, plan.options.dag_id):
-        if not other["state"].finished:
-            raise HTTPException(409, f"Backfill {other['id']} of this DAG is under way.")
-    return get_backfill(installation, backfills.start(installation, plan)[0])
+    return get_backfill(installation, backfills.start(installation, plan, alone=True)[0])
 
 
 @router.post("/dry_run", dependencies=READ)

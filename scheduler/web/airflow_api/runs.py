@@ -209,8 +209,4 @@ def delete_dag_run(installation: InstallationDep, dag: Dag, dag_run_id: PathSegm
     """Delete a run, with its logs. It needs an admin key. For a running one, the answer is 409."""
     with or_not_found():
         run_id = set_aside.require_run(installation, dag, dag_run_id)
-    equal = {"dag_id": dag.head.dag_id, "run_id": run_id, "state": "running"}
-    search = Search([Filter(name, "in", [value]) for name, value in equal.items()], limit=0)
-    if api_reads.find_runs(installation, search)[1]:
-        raise HTTPException(409, f"Run {run_id} is running. Set its `state` to failed first.")
-    set_aside.delete_run(installation, dag, run_id)
+    set_aside.delete_run(installation, dag, run_id, unless_running=True)

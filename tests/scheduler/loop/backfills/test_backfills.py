@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 
 from scheduler.actions import backfills
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.rules.backfills import TickAction
 from scheduler.rules.requests import Cancel, CancelBackfill, Clear, Mark, Prune, StartBackfill
 from tests.support.rig import at
@@ -423,6 +423,19 @@ def test_the_plan_names_the_tasks_that_run_again_and_resuming_keeps_the_rest(liv
     live.backfill(*day, reprocess="failed")
     assert live.run_row().first_version_id is None
     live.settle()
+
+
+def test_of_two_backfills_that_must_each_be_alone_one_pass_starts_only_the_first(rig):
+    rig.define('with DAG("d", schedule="@daily", start_date="2027-01-01"): op()')
+    both = [StartBackfill(rig.plan(day, day).plan, True) for day in ("2025-12-10", "2025-12-11")]
+    first, second = rig.ask_all(both)
+    with pytest.raises(Conflict, match=f"Backfill {first.result()[0]} of this DAG"):
+        second.result()
+    rig.finish()
+    assert days(rig.dates()) == [10]
+    rig.ask(both[1])
+    rig.finish()
+    assert days(rig.dates()) == [10, 11]
 
 
 def test_the_range_is_one_of_logical_dates_where_intervals_have_a_set_length(rig):

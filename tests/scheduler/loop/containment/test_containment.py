@@ -19,7 +19,7 @@ from dag_parser.spec.triggers import PollResult
 from scheduler import loop
 from scheduler.actions import dags, why
 from scheduler.actions.access import identity, writebacks
-from scheduler.errors import UserError
+from scheduler.errors import Conflict, UserError
 from scheduler.executors.supervisor.protocol import Requested
 from scheduler.loop import code_cache, recovery
 from scheduler.loop.containment import failed_passes
@@ -497,6 +497,9 @@ def test_a_task_waits_for_a_run_that_is_set_aside_until_that_ends(rig):
     rig.end("d")
     assert ("d", "run", child.run_id) in aside(rig)
     around.rebuild()
+    assert rig.tasks(dag_id="parent") == {"t": "waiting"}
+    with pytest.raises(Conflict, match="is running"):
+        rig.ask(requests.DeleteRun("d", child.run_id, unless_running=True))
     assert rig.tasks(dag_id="parent") == {"t": "waiting"}
     rig.ask(requests.DeleteRun("d", child.run_id))
     assert rig.tasks(dag_id="parent") == {"t": "running"}
