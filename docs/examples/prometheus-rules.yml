@@ -57,6 +57,14 @@ groups:
         annotations:
           summary: "DAG files that fail to load: {{ $value }}."
 
+      - alert: DagbeatIngestFailing
+        expr: max without (instance) (dagbeat_ingest_failing) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The DAG folder cannot be ingested. The scheduler's log gives the cause.
+
       - alert: DagbeatPoolFull
         expr: >
           max without (instance) (dagbeat_pool_queued_slots) > 0

@@ -15,7 +15,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from dag_parser.spec.variables import StoredName
 from scheduler.actions.ingest.parse_folder import ParseOptions, Reparse
-from scheduler.actions.ingest.pipeline import IngestReport
+from scheduler.actions.ingest.pipeline import IngestReport, record_failure
 from scheduler.actions.ingest.report_text import log_report
 from scheduler.actions.installation import Installation
 from scheduler.server.dag_folder_watcher import FolderWatcher
@@ -142,6 +142,8 @@ class Reingester:
     def _failed(self, error: str) -> None:
         if error != self._last_error:
             log.error("Ingest failed, so the stored DAGs go on as they are. %s", error)
+        with suppress(SQLAlchemyError):  # each time, since another source's ingest ends it too
+            record_failure(self._installation.database)
         # A first failure may only mean that a deployment is replacing the folder.
         if self._last_error and not self._has_reported:
             with suppress(SQLAlchemyError):  # the next failure tries again

@@ -11,7 +11,14 @@ from dag_parser import interpreter
 from scheduler.actions.alerts import outboxes
 from scheduler.actions.alerts.outboxes import AlertSettings
 from scheduler.actions.ingest.parse_folder import ParseOptions
-from scheduler.actions.ingest.pipeline import IngestReport, ingest, is_deployed, stored_interpreter
+from scheduler.actions.ingest.pipeline import (
+    IngestReport,
+    forget_failure,
+    ingest,
+    is_deployed,
+    record_failure,
+    stored_interpreter,
+)
 from scheduler.actions.ingest.report_text import listed, log_report
 from scheduler.actions.installation import Installation
 from scheduler.actions.operations import executors
@@ -141,6 +148,8 @@ def _first_ingest(
     # The folder may be older than the deploy, or hold one that was refused.
     if not options.watch and is_deployed(database, folder, parsing):
         log.info("Scheduling what was last deployed. Only `dagbeat ingest` changes it.")
+        with database.write() as conn:
+            forget_failure(conn)
         stored = stored_interpreter(database, folder, parsing)
         if interpreter.chosen(parsing.python, stored) != stored:
             log.warning("So --python has no effect here. Give it to `dagbeat ingest`.")
@@ -155,6 +164,7 @@ def _first_ingest(
                 raise
         log.error("%s Scheduling the DAGs that are stored.", error)
         if not watching:  # or it is tried again, and reported then
+            record_failure(database)
             _alert_to_failed_ingest(installation, options, str(error))
         return None
     log_report(report, None)

@@ -100,6 +100,9 @@ class _Families(Collector):
         yield GaugeMetricFamily(
             "dagbeat_files_failing", "DAG files that fail to load.", now.failing_files
         )
+        yield GaugeMetricFamily(
+            "dagbeat_ingest_failing", "1 if the folder cannot be ingested.", now.is_ingest_failing
+        )
         left_out = {
             "dags": now.by_dag.left_out,
             "dags_in_trouble": now.by_dag.left_out_in_trouble,

@@ -30,7 +30,9 @@ from scheduler.rules.ingest.renames import RenameRecords, ids_named
 from scheduler.rules.ingest.undo import HeldFile, Replaced
 from scheduler.rules.requests import Reload
 from scheduler.rules.triggers.thresholds import fired_by
+from scheduler.store.db import stored_settings
 from scheduler.store.db.database import Database
+from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.ingest import catalog, dags, deploys, former_ids, renaming
 from scheduler.store.ingest.locks import holding_source, writing_catalog
 from scheduler.store.leadership import inbox
@@ -119,6 +121,17 @@ def is_deployed(database: Database, folder: Path, options: ParseOptions = DEFAUL
     return bool(made) and made[-1].is_managed
 
 
+def record_failure(database: Database) -> None:
+    """Record for the metrics that `serve` cannot ingest its folder, until an ingest is stored."""
+    with database.write() as conn:
+        stored_settings.write(conn, StoredSetting.INGEST_FAILING, "1")
+
+
+def forget_failure(conn: Connection) -> None:
+    """End what `record_failure` has recorded."""
+    stored_settings.compare_and_swap(conn, StoredSetting.INGEST_FAILING, "1", "")
+
+
 def stored_interpreter(database: Database, folder: Path, options: ParseOptions) -> str | None:
     """Return the interpreter that the source was ingested with, unless that is dagbeat's own."""
     with database.read() as conn:
@@ -177,6 +190,7 @@ def ingest(
                 inbox.post(database, conn, Reload(tuple(sorted(reread))), now)
             if differs or label or atomic:
                 deploys.add(conn, source, now, current, label, replaced, atomic=atomic)
+            forget_failure(conn)
     return _report(parsed, changes, held, released, stored=True)
 
 

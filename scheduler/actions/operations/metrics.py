@@ -70,6 +70,7 @@ class Metrics(NamedTuple):
     dags: dict[str, int]
     by_dag: Chosen
     failing_files: int
+    is_ingest_failing: bool
     pools: list[Pool]
     pools_left_out: int
     outboxes: dict[str, Outbox]  # of alerts
@@ -92,6 +93,7 @@ def measure(installation: Installation) -> Metrics:
             metrics.dag_counts(conn),
             by_dag,
             len({(e.source, e.problem.file) for e in catalog.file_problems(conn) if not e.dag_id}),
+            bool(stored_settings.read(conn, StoredSetting.INGEST_FAILING)),
             pools[:MAX_POOLS],
             len(pools[MAX_POOLS:]),
             alerts.in_use(alerts.outboxes(conn)),

@@ -289,6 +289,10 @@ def test_an_ingest_that_keeps_failing_is_reported_once_each_time(rig, monkeypatc
     reingester.on_failure = told.append
     counts = [(reingester._ingest("changed"), len(told))[1] for _ in range(8)]
     assert (counts, told[0]) == ([0, 0, 0, 1, 1, 1, 1, 2], "It ended with status 1.")
+    monkeypatch.setattr(subprocess, "Popen", popen)
+    assert metrics.measure(rig.installation).is_ingest_failing
+    ingest(rig.database, rig.clock, rig.folder)
+    assert not metrics.measure(rig.installation).is_ingest_failing
 
 
 @sqlite_only

@@ -76,6 +76,7 @@ tests:
       - {series: 'dagbeat_pool_queued_slots{pool="enough"}', values: 0x40}
       - {series: 'dagbeat_alert_destination_failing{destination="slack:ops"}', values: 1x20}
       - {series: 'dagbeat_alert_destination_failing{destination="a@example.com"}', values: 1 0x19}
+      - {series: dagbeat_ingest_failing, values: 1 0x9 1x9}
       - {series: 'dagbeat_metrics_left_out{kind="dags"}', values: 8000x20}
       - {series: 'dagbeat_metrics_left_out{kind="dags_in_trouble"}', values: 0x9 7x9}
     alert_rule_test:
@@ -85,6 +86,12 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "DAG files that fail to load: 2."}
+      - {eval_time: 12m, alertname: DagbeatIngestFailing, exp_alerts: []}
+      - eval_time: 17m
+        alertname: DagbeatIngestFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The DAG folder cannot be ingested. The scheduler's log gives the cause.}
       - {eval_time: 29m, alertname: DagbeatPoolFull, exp_alerts: []}
       - eval_time: 31m
         alertname: DagbeatPoolFull
