@@ -21,7 +21,7 @@ from dag_parser.parsing.parser.tracing import Tracer
 from dag_parser.parsing.parser.value_requests import IngestClient
 from dag_parser.parsing.records import MissingPackages, ParsedDag, ProbeKind, Problem
 from dag_parser.project_paths import ProjectPaths
-from dag_parser.runtime.fork_safety import layer
+from dag_parser.runtime.fork_safety import inherited_libraries as inherited
 from dag_parser.sdk import current
 from dag_parser.sdk.templates.fields import search_folders
 from dag_parser.spec.dag import DagSettings
@@ -55,9 +55,9 @@ def parse_and_exit(
     current.supervisor = IngestClient(options.request_socket)
     tracer.install(send)
     logged.install()
-    if layer.imports:
+    if inherited.imports:
         _inherit_libraries(options, job, tracer)
-    baseline = None if layer.imports else Baseline()
+    baseline = None if inherited.imports else Baseline()
     while True:
         signal.setitimer(signal.ITIMER_REAL, options.timeout)
         code = _parse(options, job, tracer, logged, send)
@@ -77,7 +77,7 @@ def _inherit_libraries(options: ParseOptions, job: Job, tracer: Tracer) -> None:
 
     reseed()
     if beside := os.path.dirname(job.file):
-        for name in layer.absent:
+        for name in inherited.absent:
             tracer.find_spec(name, [os.path.join(options.folder, beside)])
 
 

@@ -10,7 +10,7 @@ from dag_parser.parsing.parser import messages
 from dag_parser.parsing.parser.logged_errors import LoggedErrors
 from dag_parser.parsing.parser.messages import Event, Job, ParseOptions
 from dag_parser.parsing.parser.tracing import Tracer
-from dag_parser.runtime.fork_safety import layer
+from dag_parser.runtime.fork_safety import inherited_libraries as inherited
 
 
 @dataclass(slots=True)
@@ -34,7 +34,7 @@ class SharedJobs:
 
     def add(self, job: Job) -> bool:
         """Keep the job if it has such imports, and return whether it has."""
-        if more := job.libraries[len(layer.imports) :]:
+        if more := job.libraries[len(inherited.imports) :]:
             self._by_import.setdefault(more[0], []).append(job)
         return bool(more)
 
@@ -42,7 +42,7 @@ class SharedJobs:
         """Return a job that shares nothing with another. Call it once all have been added."""
         while self._by_import:
             jobs = self._by_import.popitem()[1]
-            common = layer.in_common(*(job.libraries for job in jobs))
+            common = inherited.in_common(*(job.libraries for job in jobs))
             self._plan(jobs[0].libraries[:common], jobs, is_cut=False)
         return self._alone.popleft() if self._alone else None
 
@@ -56,7 +56,7 @@ class SharedJobs:
         self._plan(imports, group.jobs.values(), is_cut=True)
 
     def _plan(self, imports: tuple[str, ...], jobs: Collection[Job], *, is_cut: bool) -> None:
-        if len(jobs) > 1 and len(imports) > len(layer.imports):
+        if len(jobs) > 1 and len(imports) > len(inherited.imports):
             self._groups.append(Group(imports, {job.file: job for job in jobs}, is_cut))
         else:
             self._alone += jobs
@@ -85,14 +85,14 @@ def load_layer(
     logged.install()
     if import_libraries(options.folder, group.imports, on_import) or logged.has_any:
         os._exit(0)
-    tracer.pass_on(events, layer.absent)
+    tracer.pass_on(events, inherited.absent)
     send(messages.Imported())
     folders = {os.path.dirname(file) for file in group.jobs}
     # From these, a library would have imported a module that lies beside the file.
     shadowing = {
         folder
         for folder in folders
-        for name in layer.absent
+        for name in inherited.absent
         if PathFinder.find_spec(name, [os.path.join(options.folder, folder)])
     }
     return [job for job in group.jobs.values() if os.path.dirname(job.file) not in shadowing]

@@ -22,7 +22,7 @@ from weakref import WeakSet
 from dag_parser import airflow_compat
 from dag_parser.airflow_compat import search_path
 from dag_parser.intercepting import AfterImport, Interceptor
-from dag_parser.runtime.fork_safety import layer
+from dag_parser.runtime.fork_safety import inherited_libraries as inherited
 from dag_parser.runtime.fork_safety.clock_reads import find_clock_read
 from dag_parser.sdk.definition.source_locations import is_dagbeat_file, is_installed
 
@@ -152,7 +152,7 @@ class ImportMonitor:
         for name, recorder in recorders.items():
             with suppress(AttributeError):  # not on this system, or in this version
                 self._interceptors.append(Interceptor(module, name, recorder))
-        layer.redirect()
+        inherited.redirect()
 
     def _record_unrepeatable(self, what: str, /, *_: object, **__: object) -> None:
         if not self.unrepeatable and (frame := self._own_caller()):
@@ -248,7 +248,7 @@ def _signature(path: str, listed: bool, *, settled: bool = False) -> object:
     if stat.S_ISCHR(status.st_mode) or (stat.S_ISDIR(status.st_mode) and not listed):
         return status.st_ino, status.st_mode
     # A second change within one tick gets the same stamp. Some file systems count whole seconds.
-    tick = layer.TICK_NS if status.st_ctime_ns % 10**9 else 2 * 10**9
+    tick = inherited.TICK_NS if status.st_ctime_ns % 10**9 else 2 * 10**9
     if settled and abs(time.time_ns() - status.st_ctime_ns) < tick:
         return object()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -27,7 +27,7 @@ from dag_parser.parsing import fingerprints
 from dag_parser.parsing.pinning.live_files import CREDENTIAL_READERS
 from dag_parser.project_paths import ProjectPaths
 from dag_parser.runtime.fork_safety import import_monitor as monitor
-from dag_parser.runtime.fork_safety import layer
+from dag_parser.runtime.fork_safety import inherited_libraries as inherited
 from dag_parser.runtime.fork_safety.shared_resources import find_obstacle, open_descriptors
 from dag_parser.sdk import current
 from dag_parser.sdk.definition.source_locations import is_dagbeat_file, is_installed
@@ -62,7 +62,7 @@ def import_libraries(
     """
     watch = _Watch(folder)
     try:
-        for index in range(len(layer.imports), len(imports)):
+        for index in range(len(inherited.imports), len(imports)):
             on_import(index)
             watch.run(imports[index])
     except BaseException as error:
@@ -74,7 +74,7 @@ def import_libraries(
 
 
 class _Watch:
-    """Watches the imports of one layer, and adds what they depend on to `layer`."""
+    """Watches the imports of one layer, and adds what they depend on to `inherited`."""
 
     def __init__(self, folder: str) -> None:
         self.obstacle: str | None = None
@@ -83,8 +83,8 @@ class _Watch:
         self._files: dict[str, int] = {}  # the stamp of each, from before it was used
         self._interceptors: list[Interceptor] = []
         self._busy = False
-        if not layer.imports:  # installing or removing a package changes its folder
-            layer.inputs |= {entry: layer.stamp(entry, settled=True) for entry in sys.path}
+        if not inherited.imports:  # installing or removing a package changes its folder
+            inherited.inputs |= {entry: inherited.stamp(entry, settled=True) for entry in sys.path}
         if folder not in sys.path:
             sys.path.append(folder)
         airflow_compat.install(folder)
@@ -111,12 +111,12 @@ class _Watch:
         public = (each for each in names if not each.startswith("_"))
         for each in names.get("__all__", public) if attribute == "*" else [attribute]:
             if each in names:
-                layer.bound.setdefault(f"{name}:{each}", (names, names[each]))
+                inherited.bound.setdefault(f"{name}:{each}", (names, names[each]))
         self._busy = True
         if obstacle := self.obstacle or self._find_obstacle():
             self._refuse(obstacle)
         self._busy = False
-        layer.imports.append(step)
+        inherited.imports.append(step)
 
     def finish(self) -> None:
         """Stop watching."""
@@ -124,7 +124,7 @@ class _Watch:
         self._hooks.remove()
         for interceptor in (self._loader, *self._interceptors):
             interceptor.remove()
-        layer.wrappers += self._interceptors
+        inherited.wrappers += self._interceptors
         current.supervisor, current.dialect_of = self._replaced
 
     def ask(self, request: object) -> NoReturn:
@@ -147,7 +147,7 @@ class _Watch:
                         self._refuse(f"it imports {place}, which is not in site-packages")
                 return spec
         if path is None:
-            layer.absent.add(name)
+            inherited.absent.add(name)
         return None
 
     def _refuse(self, obstacle: str) -> NoReturn:
@@ -182,7 +182,7 @@ class _Watch:
         for call, recorder in recorders.items():
             with suppress(AttributeError):  # not on this system, or in this version
                 self._interceptors.append(Interceptor(module, call, recorder))
-        layer.redirect()
+        inherited.redirect()
 
     def _on_call(self, what: str, /, *_: object, **__: object) -> None:
         if not self._busy:
@@ -198,7 +198,7 @@ class _Watch:
             return
         if monitor.is_library(f"{path}/"):
             if function == "open" and is_installed(path):
-                layer.modules.setdefault(path, layer.stamp(path, settled=True))
+                inherited.modules.setdefault(path, inherited.stamp(path, settled=True))
             return
         callers = set(_callers(sys._getframe()))
         if path.startswith(_SYSTEM) or not callers.isdisjoint(_NO_INPUT) or path in sys.path[:-1]:
@@ -210,9 +210,9 @@ class _Watch:
                 self._refuse(f"it uses {path}, of which a run may have its own copy")
             if _is_folder(path):
                 return
-        if path not in layer.inputs:
-            layer.inputs[path] = layer.stamp(path, settled=True)
-            self._files[path] = layer.stamp(path)
+        if path not in inherited.inputs:
+            inherited.inputs[path] = inherited.stamp(path, settled=True)
+            self._files[path] = inherited.stamp(path)
 
     def _find_obstacle(self) -> str | None:
         new = {name: each for name, each in sys.modules.copy().items() if name not in self._modules}
@@ -220,17 +220,19 @@ class _Watch:
         if (sys.path, os.getcwd()) != self._setting:
             return "it changes sys.path or the working folder"
         for path, before in self._files.items():
-            if layer.stamp(path) != before:
+            if inherited.stamp(path) != before:
                 return f"it writes to {path}"
-        for step, (names, value) in layer.bound.items():
+        for step, (names, value) in inherited.bound.items():
             if names.get(step.partition(":")[2]) is not value:
                 return f"it replaces {step.replace(':', '.')}"
         if not new:
             return None
         for name, module in new.items():
             if isinstance(file := _names(module).get("__file__"), str) and is_installed(file):
-                stamp = layer.stamp(file)
-                layer.modules[file] = stamp if stamp < self._began * 10**9 else layer.UNSETTLED
+                stamp = inherited.stamp(file)
+                inherited.modules[file] = (
+                    stamp if stamp < self._began * 10**9 else inherited.UNSETTLED
+                )
                 if kept := self._varying_value(module):
                     return f"{name}.{kept} is another value at each import"
         if replaced := self._replaced_function():

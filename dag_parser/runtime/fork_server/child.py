@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from dag_parser.runtime import log
 from dag_parser.runtime.dispatch import run_assignment
-from dag_parser.runtime.fork_safety import layer
+from dag_parser.runtime.fork_safety import inherited_libraries as inherited
 from dag_parser.runtime.fork_safety.import_monitor import ImportMonitor, has_generators, reseed
 from dag_parser.runtime.fork_safety.shared_resources import find_obstacle, open_descriptors
 from dag_parser.runtime.fork_server.channel import Channel
@@ -90,10 +90,13 @@ def _run_layer(channel: Channel, order: LoadLibraries) -> None:
         channel.send(Loaded(log.summary(obstacle)))
         return
     inputs, modules = (
-        {os.fsencode(k): v for k, v in each.items()} for each in (layer.inputs, layer.modules)
+        {os.fsencode(k): v for k, v in each.items()}
+        for each in (inherited.inputs, inherited.modules)
     )
     warm_up_layer()
-    channel.send(LayerReady(layer.absent, inputs, modules, watch.read and log.summary(watch.read)))
+    channel.send(
+        LayerReady(inherited.absent, inputs, modules, watch.read and log.summary(watch.read))
+    )
     gc.collect()
     gc.freeze()
     run_child(channel, fork_on_request(channel))
@@ -154,8 +157,8 @@ def _restart_interpreter(channel: Channel, folder: str) -> NoReturn:
 
 def _run_cold(channel: Channel, code: PinnedCode, start: Start) -> None:
     snapshot = dag_import.install_snapshot(code, channel)
-    if layer.imports:
-        layer.redirect()
+    if inherited.imports:
+        inherited.redirect()
         reseed()
     _begin(channel, code, start)
     descriptors = open_descriptors()

@@ -13,7 +13,7 @@ from functools import partial
 from time import monotonic
 from typing import TypeVar
 
-from dag_parser.runtime.fork_safety.layer import in_common, stamp
+from dag_parser.runtime.fork_safety.inherited_libraries import in_common, stamp
 from dag_parser.runtime.fork_server.messages import (
     Hello,
     Importing,

@@ -11,7 +11,7 @@ import pytest
 from msgspec import json
 from msgspec.structs import replace
 
-from dag_parser.runtime.fork_safety.layer import UNSETTLED, stamp
+from dag_parser.runtime.fork_safety.inherited_libraries import UNSETTLED, stamp
 from dag_parser.spec.code import LAYOUT_FILE, DiskLayout, Libraries
 from scheduler.executors.supervisor import library_layers
 from scheduler.executors.supervisor.children import Timeouts
