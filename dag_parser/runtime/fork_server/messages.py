@@ -49,7 +49,7 @@ class Importing(Message):
 
 
 class LayerReady(Message):
-    """A layer has made its imports. The first fields are those of `fork_safety.inherited_libraries`."""
+    """A layer has made its imports. The first fields are those of `inherited_libraries`."""
 
     absent: set[str]
     inputs: dict[bytes, int]
