@@ -203,9 +203,11 @@ def _unaccounted(
     name = dag.dag_id
     clocks = {clock.name: clock for clock, _ in ticks}
     too_late = {key: _too_late(s, dag, clock) for key, clock in clocks.items()}
-    for (clock, code), alike in groupby(
-        ticks, lambda each: (each[0], _code_of_tick(s, dag, *each, too_late[each[0].name]))
-    ):
+
+    def kind_of(clock: _Clock, at: datetime) -> tuple[_Clock, Code]:
+        return clock, _code_of_tick(s, dag, clock, at, too_late[clock.name])
+
+    for (clock, code), alike in groupby(ticks, lambda each: kind_of(*each)):
         times = (at for _, at in alike)
         first = next(times)
         tick = _tick_title(s, name, clock, first)

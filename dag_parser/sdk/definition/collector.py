@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -63,6 +64,7 @@ def _is_other_module(frame: FrameType, code: CodeType) -> bool:
 
 
 _current: Collector | None = None
+_messages: ContextVar[list[str]] = ContextVar("messages")
 
 
 @contextmanager
@@ -75,6 +77,16 @@ def collecting(code: CodeType) -> Iterator[Collector]:
         _current.drop_unregistered()
     finally:
         _current = outer
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Collect this thread's warnings, while a command or a route calls the SDK with no file."""
+    token = _messages.set([])
+    try:
+        yield _messages.get()
+    finally:
+        _messages.reset(token)
 
 
 def record_dag(dag: DAG) -> None:
@@ -120,7 +132,9 @@ def record_unattached_task(task: BaseOperator) -> None:
 def warn(message: str, location: SourceLocation | None = None) -> None:
     """Add a warning to the report of the file being loaded, or else issue a Python warning."""
     file, line = location or user_location()
-    if _current is None:
+    if (messages := _messages.get(None)) is not None:
+        messages.append(message)
+    elif _current is None:
         warnings.warn_explicit(message, UserWarning, file, line)
     elif _current.running_line() is not None:
         _current.warnings.append(FileWarning(file, line, message))

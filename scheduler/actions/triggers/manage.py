@@ -10,6 +10,7 @@ from typing import Annotated, Any, NotRequired, cast
 import msgspec
 
 from dag_parser.sdk import triggers as sdk
+from dag_parser.sdk.definition.collector import collecting_warnings
 from dag_parser.spec.errors import did_you_mean
 from dag_parser.spec.trigger_base import Overlap
 from dag_parser.spec.triggers import ADDABLE_KINDS, AnyTrigger
@@ -109,12 +110,13 @@ def add(
 ) -> TriggerWithToken:
     """Add a trigger to a DAG. `arguments` has the values of the kind's options."""
     dag_actions.require_live(dag)
-    spec, id_ = _build(installation, dag, kind, arguments), f"{kind}-{os.urandom(6).hex()}"
+    spec, remarks = _build(installation, dag, kind, arguments)
+    id_ = f"{kind}-{os.urandom(6).hex()}"
     token, token_hash = webhooks.new_token() if spec.takes_token else (None, None)
     off_reason = _disabled() if disabled else None
     request = SaveTrigger(dag.head.dag_id, id_, spec, time.time(), token_hash, off_reason)
     leader.ask(installation, request)
-    added = with_remarks(details(installation, id_), spec.remarks())
+    added = with_remarks(details(installation, id_), remarks)
     return {**added, "token": token} if token else cast(TriggerWithToken, added)
 
 
@@ -127,18 +129,19 @@ def update(installation: Installation, row: TriggerRow, changes: Mapping[str, An
     if row.spec.kind == "cron":
         kept = cron_options.arguments_kept(kept, changes)
     inputs = {"inputs": kept["inputs"] | changes.get("inputs", {})}
-    spec = _build(installation, dag, row.spec.kind, {**kept, **changes, **inputs})
+    spec, remarks = _build(installation, dag, row.spec.kind, {**kept, **changes, **inputs})
     leader.ask(installation, SaveTrigger(row.dag_id, row.id, spec, time.time()))
-    return with_remarks(details(installation, row.id), spec.remarks())
+    return with_remarks(details(installation, row.id), remarks)
 
 
 def _build(
     installation: Installation, dag: StoredDag, kind: str, arguments: Mapping[str, Any]
-) -> AnyTrigger:
-    """Build a spec with the SDK's class, so that added and declared triggers cannot differ."""
+) -> tuple[AnyTrigger, list[str]]:
+    """Return a spec and its warnings. The SDK's class builds it, as it does a declared one."""
     build: Callable[..., sdk.Trigger]
     build = cron_options.cron if kind == "cron" else sdk.class_of(ADDABLE_KINDS[kind])
-    spec = build(**arguments).spec
+    with collecting_warnings() as warnings:
+        spec = build(**arguments).spec
     rights.check_trigger(dag.head, spec)
     if spec.upstream_dag:
         dag_actions.require(installation, spec.upstream_dag)
@@ -147,7 +150,7 @@ def _build(
     if own := spec.clock_in(dag.head.timezone):
         clock, zone = own
         check_days(clock.timetable, zone, installation.clock.now())
-    return spec
+    return spec, warnings + spec.remarks()
 
 
 def switch(installation: Installation, row: TriggerRow, *, on: bool) -> Trigger:

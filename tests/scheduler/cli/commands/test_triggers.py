@@ -137,6 +137,8 @@ def test_added_triggers_are_managed_by_command_and_survive_ingest(dagbeat):
     dagbeat.write({"dags.py": DAGS + "\n# edited"})
     dagbeat.call("ingest")
     assert dagbeat.json("triggers", "enable", id_)["next_fire_at"] == "2026-01-05T14:00:00+00:00"
+    (remark,) = dagbeat.json("triggers", "update", id_, "--cron", "*/90 * * * *")["remarks"]
+    assert "only its first value matches" in remark
     changed = dagbeat.json("triggers", "update", id_, "--cron", "0 8 * * *", "--overlap", "QUEUE")
     assert [changed[name] for name in ("id", "label", "overlap", "next_fire_at")] == [
         id_,
