@@ -62,13 +62,13 @@ class Leadership(ABC):
         self.incumbent: Holder | None = None  # who led when `acquire` last failed
         self.incumbent_drains = False
         self.is_stalled = False  # a lease is not renewed meanwhile
-        self._seen_released = -1, 0.0  # the epoch, and when
+        self._seen_free = -1, 0.0  # the epoch, and when
 
     @abstractmethod
     def acquire(self, courtesy: float = 0) -> bool:
         """Take the lead if it is free. Does not wait.
 
-        A lead that was released is left to others until it has been free for `courtesy` seconds.
+        The lead is left to others until it has been free for `courtesy` seconds.
         """
 
     @abstractmethod
@@ -102,12 +102,11 @@ class Leadership(ABC):
         """Let standbys know that this leader would yield the lead."""
         conn.execute(update(leader).filter_by(holder=self.me.holder).values(draining=True))
 
-    def _is_left_to_others(self, epoch: int, holder: Holder | None, courtesy: float) -> bool:
-        if holder:
-            return False
-        if self._seen_released[0] != epoch:
-            self._seen_released = epoch, time.monotonic()
-        return time.monotonic() < self._seen_released[1] + courtesy
+    def _is_left_to_others(self, epoch: int, courtesy: float) -> bool:
+        """Return whether a lead that is free has been seen so for less than `courtesy` seconds."""
+        if self._seen_free[0] != epoch:
+            self._seen_free = epoch, time.monotonic()
+        return time.monotonic() < self._seen_free[1] + courtesy
 
     def _read_leader(self, conn: Connection) -> tuple[int, Holder | None]:
         row = conn.execute(select(leader)).one()
@@ -135,7 +134,7 @@ class FileLock(Leadership):
         with ExitStack() as unless_elected:
             unless_elected.push(lock)
             with self.database.write() as conn:
-                if courtesy and self._is_left_to_others(*self._read_leader(conn), courtesy):
+                if courtesy and self._is_left_to_others(epoch_of(conn), courtesy):
                     return False
                 claim = {"epoch": leader.c.epoch + 1, "draining": False}
                 conn.execute(update(leader).values(claim | asdict(self.me)))
@@ -187,16 +186,14 @@ class Lease(Leadership):
             if now - self._last_attempt > _LONGEST_GAP_SECONDS:
                 self._no_takeover_until = now + LEASE.total_seconds()
             self._last_attempt = now
-            if self._is_left_to_others(epoch, self.incumbent, courtesy):
-                return False
-            if not self._take(conn, epoch):
+            if not self._take(conn, epoch, courtesy):
                 return False
         self.epoch, self._last_attempt = epoch + 1, None
         self._released = threading.Event()
         threading.Thread(target=self._renew, args=(self._released,), daemon=True).start()
         return True
 
-    def _take(self, conn: Connection, epoch: int) -> bool:
+    def _take(self, conn: Connection, epoch: int, courtesy: float) -> bool:
         free = leader.c.epoch == epoch
         incumbent = self.incumbent
         if incumbent and incumbent != self.me and not self._has_died(incumbent):
@@ -207,6 +204,8 @@ class Lease(Leadership):
             free &= ends < func.clock_timestamp()
             if not conn.scalar(select(exists().where(free))):
                 return False
+        if self._is_left_to_others(epoch, courtesy):
+            return False
         if incumbent and incumbent != self.me:
             # A frozen leader may be inside a pass, whose lock would block this claim.
             conn.execute(
