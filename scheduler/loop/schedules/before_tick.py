@@ -16,6 +16,7 @@ _FORK_AHEAD = timedelta(seconds=1.5)
 _LEAST_AHEAD = timedelta(seconds=2)  # ticks that are this close keep their libraries loaded anyway
 _MANY_DAGS = 8  # fewer than this on one tick hardly wait for each other's forks
 _FORKS_A_SLOT = 4
+_MOST_DAGS = 256  # whose code one timer loads: with Celery there are thousands of free slots
 
 
 def expect_tick(state: State, dag: Dag, tick: datetime | None, now: datetime) -> None:
@@ -44,7 +45,8 @@ def prepare(p: Pass, timer: TickTimer) -> None:
         for dag in dags
         if not (dag.paused_at or dag.stored.retired_at or p.state.is_set_aside(dag.dag_id))
     )
-    forks = _FORKS_A_SLOT * p.slots.free if timer.tick - p.now <= _FORK_AHEAD else 0
+    most = min(_FORKS_A_SLOT * p.slots.free, _MOST_DAGS)
+    forks = most if timer.tick - p.now <= _FORK_AHEAD else 0
     if versions := p.current_code(p.state, islice(active, max(forks, 1))):
         code = versions[0][1].code
         libraries = Libraries(code.python, code.folder, timer.imports)

@@ -4,6 +4,7 @@ import pytest
 
 from dag_parser.spec.code import Libraries
 from scheduler.executors.embedded import EmbeddedExecutor
+from scheduler.loop.schedules import before_tick
 from tests.support.live import one_database
 
 pytestmark = one_database
@@ -57,7 +58,7 @@ def test_each_set_of_libraries_is_ordered_once_before_each_tick(rig, ordered):
     assert sorted(ordered, key=repr) == expected
 
 
-def test_many_dags_on_one_tick_get_a_fork_each_unless_they_are_paused(rig, ordered):
+def test_many_dags_on_one_tick_get_a_fork_each_unless_they_are_paused(rig, ordered, monkeypatch):
     for n in range(12):
         when = "schedule='@hourly'" if n < 9 else "schedule='1 * * * *'"
         (rig.folder / f"d{n}.py").write_text(FILE.format(name=f"d{n}", library="json", when=when))
@@ -73,3 +74,8 @@ def test_many_dags_on_one_tick_get_a_fork_each_unless_they_are_paused(rig, order
     rig.step("2026-01-01T01:00:59")
     assert ordered == []
     assert all(timer.tick > rig.clock.now() for timer in rig.engine.memory.state.ticking_soon)
+    monkeypatch.setattr(before_tick, "_MOST_DAGS", 3)  # however many slots there are
+    rig.finish("2026-01-01T01:01")
+    ordered.clear()
+    rig.step("2026-01-01T01:59:59")
+    assert ordered == [(Libraries(None, str(rig.folder), ()), 3)]
