@@ -16,7 +16,7 @@ _WORDS = (
     *("password", "passwd", "passphrase", "pwd", "secret", "token", "credential", "bearer"),
     *("apikey", "accesskey", "privatekey", "servicekey", "accountkey", "encryptionkey", "sshkey"),
     *("authorization", "authheader", "connectionstring", "keyfile", "serviceaccount", "webhook"),
-    "routingkey",
+    *("routingkey", "cookie"),
 )
 _WHOLE_WORDS = {"pass", "dsn", "auth"}
 _URL_PASSWORD = r"(://[^\s:/@]*:)([^\s/]+)(?=@)"

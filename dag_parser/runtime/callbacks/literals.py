@@ -159,7 +159,7 @@ def _is_secret(name: object) -> bool:
     if type(name) is bytes:
         name = name.decode("latin-1")
     is_name = type(name) is str and len(name) < 200 and " " not in name
-    return is_name and (is_sensitive(str(name)) or "cookie" in str(name).lower())
+    return is_name and is_sensitive(str(name))
 
 
 def _scalar(value: Any) -> object:

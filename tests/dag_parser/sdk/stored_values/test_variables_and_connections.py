@@ -73,7 +73,7 @@ def test_secrets_are_found_by_name_at_any_depth_and_in_urls():
     shown = {"db": {"Api-Key": ["***"], "url": "x://u:***@h/"}, "author": "me"}
     assert json.loads(redacted(value, "settings")) == shown
     assert (redacted("v", "SLACK_TOKEN"), redacted("{ }", "passenger")) == ("***", "{ }")
-    assert redacted({"routing_key": "k"}) == {"routing_key": "***"}
+    assert redacted({"routing_key": "k", "Cookie": "c"}) == {"routing_key": "***", "Cookie": "***"}
 
 
 def test_an_error_is_masked_in_every_spelling_before_it_is_cut():
