@@ -236,11 +236,15 @@ class DbApiHook(BaseHook):
         autocommit: bool = False,
         executemany: bool = True,
         fast_executemany: bool = True,
+        schema: str | None = None,
     ) -> None:
         """Insert the rows, in batches. With `commit_every=0`, all go in one transaction.
 
         `table` and `target_fields` are written into the SQL, and the rows are bound.
+        Providers' transfers always pass `schema`. Airflow ignores a value; here it is refused.
         """
+        if schema:
+            raise TaskFailure(f"Leave `schema` out, and write the table as '{schema}.{table}'.")
         fields, remaining = list(target_fields or ()), iter(rows)
         verb, ending = "INSERT", ""
         if replace and self._engine_.dialect.name == "postgresql":

@@ -104,6 +104,9 @@ def test_a_file_runs_with_conf_as_data_and_a_failure_rolls_back(hook, run):
 
 def test_rows_are_inserted_and_replaced(hook):
     hook.insert_rows("t", iter([(1, AWKWARD), (2, None)]), ["id", "name"], replace=True)
+    hook.insert_rows(table="t", schema=None, rows=[])  # as S3ToSqlOperator calls it
+    with pytest.raises(TaskFailure, match=r"'raw\.t'"):
+        hook.insert_rows(table="t", schema="raw", rows=[(3, "c")])
     hook.run("VACUUM", autocommit=True)
     with hook.get_conn() as conn:
         assert conn.execute("SELECT * FROM t ORDER BY id").fetchall() == [(1, AWKWARD), (2, None)]
