@@ -16,7 +16,7 @@ version_files: Mapping[str, bytes] = {}  # in a task process: pinned files, by r
 
 
 class _OwnModulesFinder:
-    """Runs just before the search of `sys.path`, to correct two cases that it gets wrong."""
+    """Runs just before the search of `sys.path`, to correct three cases that it gets wrong."""
 
     @staticmethod
     def find_spec(
@@ -27,6 +27,12 @@ class _OwnModulesFinder:
         if name == "scheduler":  # which is also the name of dagbeat's own package
             own = _find(name, [*extra_folders_for(name), file_folder or dag_folder])
             return own if own and own.origin else None
+        if name == "dags" and (spec := PathFinder.find_spec(name)) and not spec.origin:
+            # An editable install puts dagbeat's checkout on `sys.path`, with its example DAGs.
+            places = map(Path, spec.submodule_search_locations or ())
+            is_examples = all(place.with_name("dag_parser").is_dir() for place in places)
+            if is_examples and (own := _find(name, extra_folders_for(name))):
+                return own
         if file_folder in (None, dag_folder):
             return None
         # Python prefers `sales/sales.py` to the folder `sales` if that has no `__init__.py`.

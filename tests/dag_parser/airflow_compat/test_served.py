@@ -85,7 +85,8 @@ def test_a_dag_that_an_imported_module_makes_counts_once(tmp_path):
     files = {
         "include/outside.py": made.format("outside"),
         "dags/lib/hidden.py": made.format("hidden"),
-        "dags/plain.py": made.format("plain"),
+        "dags/plain.py": "import dags.lib.empty\n" + made.format("plain"),
+        "dags/lib/empty.py": "",  # not in the checkout's own `dags`, which is on `sys.path`
         "dags/.airflowignore": "lib",
         "dags/loader.py": "import airflow, plain, lib.hidden\nfrom include.outside import dag",
     }
