@@ -19,7 +19,7 @@ _HINTS = {
         "hours, days, weeks and months. For keys such as regions, use an asset for each."
     ),
     r"Deadline|deadline|\.(Sync|Async)Callback$": (
-        "Use the DAG's expected_duration_seconds with on_sla_miss_callback."
+        "Use the DAG's expected_duration_seconds with on_sla_miss_callback, or its deadlines."
     ),
     r"Retry(Policy|Rule|Action|Decision)$": (
         "Set retries, and raise AirflowFailException for an error that must not be retried."
