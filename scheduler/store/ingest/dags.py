@@ -56,14 +56,14 @@ def load(
     conn: Connection, dag_ids: Collection[str] | None = None, *, strict: bool = False
 ) -> dict[str, StoredDag]:
     """Return DAGs by id. Unless `strict`, one whose rows cannot be read gets a placeholder."""
+    own_cursor = and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE)
     query = (
         select(*dags.c["head", "source", "file", "version_id", "first_ingested_at"])
         .add_columns(*dags.c["retired_at", "paused_at", "load_error"])
         .add_columns(*cursors.c["settled", "last_tick", "carry", "held"])
         .add_columns(func.nullif(cursors.c.head, dags.c.head), *versions.c["created_at", "number"])
-        .select_from(dags)
-        .join(cursors, and_(cursors.c.dag_id == dags.c.dag_id, cursors.c.clock == SCHEDULE))
-        .join(versions, versions.c.id == dags.c.version_id)
+        .join_from(dags, cursors, own_cursor)
+        .join_from(dags, versions, versions.c.id == dags.c.version_id)
     )
     query = narrowed(conn, query, dags.c.dag_id, dag_ids)
     instead = partial(placeholders, conn)
