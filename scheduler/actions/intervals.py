@@ -1,12 +1,12 @@
 """Listing the data intervals of a DAG, with their states."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from typing import Annotated, NamedTuple
 
-from dag_parser.spec.errors import Argument, DefinitionError
+from dag_parser.spec.errors import Argument
 from dag_parser.spec.limits import MAX_RANGE_DAYS
-from dag_parser.timetables import parse_duration, zone_named
+from dag_parser.timetables import zone_named
 from scheduler.actions import user_input
 from scheduler.actions.installation import Installation
 from scheduler.actions.results import Doc, Masked, Result
@@ -55,7 +55,7 @@ class TypedRange(NamedTuple):
         if (self.first is None) == (self.since is None):
             raise UserError("Give either ", _FROM, " or ", _SINCE, ".")
         if self.first is None:
-            start = now - min(self._age(), timedelta(days=2 * MAX_RANGE_DAYS))
+            start = user_input.since(self.since or "", zone, now)
         else:
             start = user_input.instant(self.first, _FROM, zone)
         if start >= end:
@@ -67,12 +67,6 @@ class TypedRange(NamedTuple):
                 f"The range is too long: the limit is {MAX_RANGE_DAYS:,} days. Narrow it."
             )
         return start, end
-
-    def _age(self) -> timedelta:
-        try:
-            return parse_duration(self.since or "")
-        except DefinitionError as error:
-            raise UserError(_SINCE, f": {error}") from None
 
 
 def _exclusive_end(text: str, zone: tzinfo) -> datetime:

@@ -1,13 +1,12 @@
 """Checks the filters by which commands, the API and the pages choose runs across DAGs."""
 
 from collections.abc import Callable, Collection
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from dag_parser.spec.errors import Argument, DefinitionError, did_you_mean
-from dag_parser.timetables import parse_duration
+from dag_parser.spec.errors import did_you_mean
 from scheduler.actions import dags as dag_actions
 from scheduler.actions import user_input
 from scheduler.actions.installation import Installation
@@ -16,9 +15,6 @@ from scheduler.store.ingest.tags import dags_by_tag
 from scheduler.store.runs.dag_runs import RunFilter
 
 _ReadTags = Callable[[Connection], dict[str, list[str]]]  # the pages keep a cached one
-
-_SINCE = Argument("--since")
-_LONGEST = timedelta(days=36_500)
 
 
 class TypedFilter(NamedTuple):
@@ -39,7 +35,7 @@ class TypedFilter(NamedTuple):
                 tagged = _tagged(read_tags(conn), self.tags)
             dag_ids = tagged if dag_ids is None else dag_ids & tagged
         zone, now = dag_actions.zone_of(dag) if dag else UTC, installation.clock.now()
-        since = None if self.since is None else _instant(self.since, zone, now)
+        since = None if self.since is None else user_input.since(self.since, zone, now)
         return RunFilter(dag_ids, self.states, self.types, since)
 
 
@@ -51,18 +47,3 @@ def _tagged(by_tag: dict[str, list[str]], tags: Collection[str]) -> set[str]:
             raise UserError(f"No DAG has the tag {tag!r}.{did_you_mean(tag, by_tag)}")
         found.update(*(by_tag[name] for name in names))
     return found
-
-
-def _instant(text: str, zone: tzinfo, now: datetime) -> datetime:
-    """Parse an age such as `12h`, or else a time."""
-    try:
-        age = parse_duration(text)
-    except DefinitionError:
-        try:
-            return user_input.instant(text, _SINCE, zone)
-        except UserError:
-            wanted = "a length of time, such as 12h, nor a time, such as 2026-03-01T18:00."
-            raise UserError(_SINCE, f": {text!r} is neither {wanted}") from None
-    if age <= timedelta():
-        raise UserError(_SINCE, " must be longer than zero.")
-    return now - min(age, _LONGEST)

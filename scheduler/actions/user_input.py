@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 from dag_parser.spec.errors import Argument, DefinitionError
 from dag_parser.spec.json_values import to_json
@@ -14,6 +14,8 @@ from scheduler.errors import UserError
 YEARS = range(1900, 9000)
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads undecodable bytes as surrogates
+_SINCE = Argument("--since")
+_LONGEST_AGE = timedelta(days=36_500)
 
 
 def storable(text: str, what: str) -> str:
@@ -36,6 +38,26 @@ def instant(text: str, what: str | Argument, zone: tzinfo, *, end_of_day: bool =
             what, f": {text!r} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}."
         )
     return at
+
+
+def since(text: str, zone: tzinfo, now: datetime) -> datetime:
+    """Parse `--since`: an age with its unit, such as `12h`, or else a time."""
+    from dag_parser.timetables import parse_duration
+
+    try:
+        # Read as seconds, `7` would find nothing, and the date `20260301` would reach months back.
+        age = parse_duration(text) if text.strip()[-1:].isalpha() else None
+    except DefinitionError:
+        age = None
+    if age is None:
+        try:
+            return instant(text, _SINCE, zone)
+        except UserError:
+            wanted = "a length of time, such as 12h or 7d, nor a time, such as 2026-03-01T18:00."
+            raise UserError(_SINCE, f": {text!r} is neither {wanted}") from None
+    if age <= timedelta():
+        raise UserError(_SINCE, " must be longer than zero.")
+    return now - min(age, _LONGEST_AGE)
 
 
 def json_object(text: str | bytes | None, what: str, limit: int) -> str:

@@ -65,6 +65,7 @@ def test_filters_choose_runs_and_a_finished_run_counts_by_its_end(rig, night, da
     for words, message in [
         (["--tag", "finanse"], "No DAG has the tag 'finanse'. Did you mean 'Finance'?"),
         (["--since", "tuesday-ish"], "neither a length of time"),
+        (["--since", "12"], "neither a length of time"),
         (["--since", "0h"], "longer than zero"),
     ]:
         assert message in dagbeat.call("runs", "list", *words, status=1).err
