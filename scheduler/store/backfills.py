@@ -16,6 +16,9 @@ from scheduler.store.db import span_index, tolerant_reads
 from scheduler.store.db.batches import AnyRow, AnySelect, among
 from scheduler.store.db.schema import backfills, history, lanes, pruned, runs, tasks
 
+# Whether a line of the history is a backfill's or a repair's: see `BackfillRow.trigger_id`.
+IS_OWN_HISTORY = or_(*(history.c.trigger_id.like(f"{kind}-%") for kind in ("backfill", "repair")))
+
 
 @dataclass(slots=True)
 class LaneRow:

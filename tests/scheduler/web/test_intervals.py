@@ -151,6 +151,8 @@ def test_what_is_left_alone_failed_or_blocked_is_named(chain, call, get):
     chain.end("up", state="failed")
     unrepaired = call(f"/repairs/{number}/unrepaired")
     assert days(unrepaired, "why") == [("up", 2, "failed"), ("down", 2, "blocked")]
+    shown = calendar(get("/dag/calendar", dag="down"))  # what is blocked is no skipped tick
+    assert [shown[day] for day in (1, 2, 3)] == [["1 success"], ["1 stale"], ["1 success"]]
     page = get("/repair", id=number)
     assert "2 intervals not repaired" in page
     [failed, _] = re.findall(r'href="(/run\?.*?)"', page)

@@ -15,7 +15,7 @@ from scheduler.rules.schedules.tick_days import LiveClock, Midnights
 from scheduler.rules.schedules.tick_ranges import TickRange
 from scheduler.rules.states import Outcome
 from scheduler.rules.triggers import cron_ticks
-from scheduler.store import triggers
+from scheduler.store import backfills, triggers
 from scheduler.store.containment import set_aside
 from scheduler.store.db import schema as s
 from scheduler.store.db.batches import AnyRow
@@ -79,6 +79,7 @@ class TicksWithoutRuns:
         query = query.add_columns(row["count"].label("ticks")).where(
             row.dag_id == self._dag_id,
             row.outcome.in_((Outcome.MISSED, Outcome.SKIPPED, Outcome.REFUSED, Outcome.FAILED)),
+            ~backfills.IS_OWN_HISTORY,
             row.last_tick >= min(ends),
             row.first_tick <= max(ends),
         )
