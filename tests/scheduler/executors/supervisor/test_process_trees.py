@@ -113,7 +113,8 @@ def test_the_reaper_spares_a_later_process_with_the_id_of_a_task():
 
 def test_a_server_that_an_import_has_detached_outlives_its_template(driver, tmp_path):
     top = f"""
-        pid = os.posix_spawnp("sleep", ["sleep", "60"], os.environ, setsid=True)
+        import subprocess
+        pid = subprocess.Popen(["sleep", "60"], start_new_session=True).pid
         os.system(f"echo {{pid}} >> {tmp_path}/pids")
     """
     code = driver.code(top=top)
