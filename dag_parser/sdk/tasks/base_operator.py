@@ -353,7 +353,7 @@ class BaseOperator(TaskSettings, TaskNode, Templater):
 
     def _link_arguments_(self, dag_is_complete: bool = False) -> None:
         """Add an edge from each task whose result is among the arguments."""
-        arguments = self._arguments_()
+        arguments = [value for value in self._arguments_() if value is not None]
         if self.mapped_group and self.mapped_group.dag.dialect_name != "dagbeat":
             # As in Airflow, a task that takes its group's argument follows what is mapped over.
             taken = [leaf for leaf in leaves_of(arguments) if isinstance(leaf, GroupArgument)]

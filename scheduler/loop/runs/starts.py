@@ -89,10 +89,12 @@ class _Starts:
         def room() -> int:
             return most - (len(self) - before)
 
-        covered = filter(p.state.covers, dag.waiting.values())
-        queued = (row for row in covered if not block_reason(row, dag.run_counts()))
-        self.admitted += islice(lanes.within_limits(dag, queued), min(most, free(automatic=False)))
-        if scope is None:
+        if dag.waiting:
+            covered = filter(p.state.covers, dag.waiting.values())
+            queued = (row for row in covered if not block_reason(row, dag.run_counts()))
+            slots = min(most, free(automatic=False))
+            self.admitted += islice(lanes.within_limits(dag, queued), slots)
+        if scope is None and dag.queued_by_trigger:
             for line in sorted(dag.queued_by_trigger.values(), key=lambda line: next(iter(line))):
                 for row in line.values():
                     if room() <= 0 or block_reason(row, so_far()):

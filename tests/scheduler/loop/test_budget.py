@@ -398,3 +398,15 @@ def test_a_rebuild_files_runs_where_they_were(rig):
     rig.engine.memory = None
     one_pass(rig)
     assert filed(rig) == [[holder], [second, third, late], [first]]
+
+
+def test_dirty_dags_take_turns_and_each_tick_gets_one_run(rig, monkeypatch):
+    monkeypatch.setattr(budget, "DIRTY_DAGS", 3)
+    rig.define(IMPORTS + "for n in range(8):\n    with DAG(f'd{n}', schedule='@once'): op()")
+    started = []
+    for _ in range(4):
+        one_pass(rig)
+        started.append(len(rig.table("runs")))
+    assert started == [3, 6, 8, 8]
+    assert len({row.dag_id for row in rig.table("runs")}) == 8
+    assert not rig.engine.memory.state.dirty_dags
