@@ -9,6 +9,7 @@ from functools import partial
 from typing import Annotated, Any, cast
 
 from msgspec import structs
+from sqlalchemy import Connection
 
 from dag_parser.spec.dag import DagSettings, partition_label
 from dag_parser.spec.errors import Argument, did_you_mean
@@ -222,17 +223,25 @@ def _partition_key(installation: Installation, head: DagSettings, run: RunRow) -
 def reload(installation: Installation, run_id: int) -> RunRow:
     """Return a run as it is stored now, by its row's id."""
     with installation.database.read() as conn:
-        for run in dag_runs.load(conn, [run_id]):
-            return run
+        return _load(conn, run_id)
+
+
+def _load(conn: Connection, run_id: int) -> RunRow:
+    for run in dag_runs.load(conn, [run_id]):
+        return run
     raise UserError("That run has been pruned.")
 
 
 def progress_of(installation: Installation, dag: StoredDag, run: RunRow) -> RunProgress:
     """Return a run's task instances, with the graph of the version that it runs."""
-    version_id = run.version_id or dag.version_id
     with installation.database.read() as conn:
-        graph = Graph(dags.load_versions(conn, [version_id])[version_id].spec)
-        return RunProgress(graph, task_instances.load_tasks(conn, [run.id])[run.id])
+        return _progress(conn, dag, run)
+
+
+def _progress(conn: Connection, dag: StoredDag, run: RunRow) -> RunProgress:
+    version_id = run.version_id or dag.version_id
+    graph = Graph(dags.load_versions(conn, [version_id])[version_id].spec)
+    return RunProgress(graph, task_instances.load_tasks(conn, [run.id])[run.id])
 
 
 def task_id_in(progress: RunProgress, name: str) -> str:
@@ -244,16 +253,17 @@ def details(
     installation: Installation, dag: StoredDag, run_id: int, remarks: Collection[str] = ()
 ) -> RunDetails:
     """Describe a run with its tasks and their tries, adding any `remarks` from `trigger`."""
-    run = reload(installation, run_id)
-    with installation.database.read() as conn:
+    # The run may be going on, and its tasks' states must be those of the tries beside them.
+    with installation.database.consistent_read() as conn:
+        run = _load(conn, run_id)
         attempts = task_instances.load_attempts(conn, [run.id])
+        progress = _progress(conn, dag, run)
         marks, number = dag_runs.marks_on(conn, run.id), versions.number_of(conn, run.version_id)
         consumed, handed = deliveries.consumed_by(conn, run.id), triggers.events_of(conn, run.id)
     tries: defaultdict[tuple[str, int], list[Attempt]] = defaultdict(list)
     for attempt in sorted(attempts, key=lambda attempt: attempt.try_number):
         tries[attempt.task_id, attempt.map_index].append(from_attributes(Attempt, attempt))
-    conf, progress = json.loads(run.conf), progress_of(installation, dag, run)
-    head = progress.graph.head
+    conf, head = json.loads(run.conf), progress.graph.head
     local_date = in_zone(run.logical_date, zone_named(head.timezone))
     label = partition_label(head.partitions, local_date, conf)
     described = from_attributes(

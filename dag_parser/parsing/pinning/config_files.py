@@ -52,7 +52,7 @@ class Pinner:
         self._project = ProjectPaths(str(scan.folder))
         # The root and the home folder are no project: they hold many unrelated files.
         self._has_project = str(scan.folder.parent) not in ("/", os.path.expanduser("~"))
-        self._copy, self._entries = cache(self._read), cache(_entries)
+        self._copy, self._entries = cache(self._read), cache(folder_entries)
         self._path_of = cache(self._locate)
 
     def pins(self, uses: FileUses, probes: Collection[Probe], code: Mapping[str, str]) -> Pins:
@@ -204,7 +204,7 @@ def _named_in_ids(names: list[str], words: set[str]) -> list[str]:
     return [name for name in named if 2 * own[entry_kind(name)] > total[entry_kind(name)]]
 
 
-def _entries(abspath: str) -> list[str]:
+def folder_entries(abspath: str) -> list[str]:
     """List a folder in the disk's order, on which a DAG's edges may depend. Folders end in `/`."""
     with suppress(OSError), os.scandir(abspath) as entries:
         return [e.name + "/" * e.is_dir() for e in entries if e.name.isprintable()]

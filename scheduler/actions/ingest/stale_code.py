@@ -5,7 +5,9 @@ import os
 from sqlalchemy import Connection
 
 from dag_parser.parsing.fingerprints import fingerprint
+from dag_parser.parsing.pinning.config_files import folder_entries
 from dag_parser.parsing.records import Probe
+from dag_parser.spec.code import entry_kind
 from scheduler.actions.installation import Installation
 from scheduler.rules.ingest.undo import with_files
 from scheduler.rules.reasons import command, short_list
@@ -46,7 +48,10 @@ def known_at_ingest(conn: Connection, dag: StoredDag) -> list[str]:
 
 
 def _edited(conn: Connection, dag: StoredDag, folder: str) -> list[str]:
-    """Return the files that differ from the last ingest, except for other DAG files."""
+    """Return the files that differ from the last ingest, except for other DAG files.
+
+    What tasks write, and the entries of a folder that are not pinned, are data and no edits.
+    """
     snapshot, records = catalog.snapshot_of(conn, dag.source), catalog.records_of(conn, dag.source)
     own = records.get(dag.file)
     if not (own and snapshot and os.path.isdir(folder)):  # the folder may be on another host
@@ -56,6 +61,11 @@ def _edited(conn: Connection, dag: StoredDag, folder: str) -> list[str]:
     # A snapshot also has an entry for each folder beside the DAG folder.
     stored = {p: h for p, h in ingested.items() if not p.endswith("/")}
     hashes = {p: h for p, h in stored.items() if not (p in records and records[p].dags)} | own.code
-    probes = [*own.probes, *(Probe("content", f"{folder}/{p}", h) for p, h in hashes.items())]
-    changed = (probe.path for probe in probes if fingerprint(probe.kind, probe.path) != probe.seen)
+    probes = [p for p in own.probes if p.kind != "listing" and p.path not in own.outputs]
+    probes += [Probe("content", f"{folder}/{p}", h) for p, h in hashes.items()]
+    changed = [probe.path for probe in probes if fingerprint(probe.kind, probe.path) != probe.seen]
+    for listed, pinned in (own.layout.listings if own.layout else {}).items():
+        names = folder_entries(path := os.path.normpath(os.path.join(folder, listed)))
+        if {name for name in names if entry_kind(name) in pinned.kinds} != set(pinned.names):
+            changed.append(path)
     return sorted({os.path.relpath(path, folder) for path in changed})

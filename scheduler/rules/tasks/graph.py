@@ -1,10 +1,11 @@
 """Indexes the tasks of one DAG version for the look-ups that its runs need."""
 
+import re
 from collections.abc import Iterable
 
 from dag_parser.spec.dag import DagSpec
 from dag_parser.spec.dialects import DIALECTS
-from dag_parser.spec.errors import did_you_mean
+from dag_parser.spec.errors import Argument, did_you_mean
 from dag_parser.spec.task import TaskSpec, shared_depth
 from scheduler.errors import UserError
 from scheduler.rules.reasons import short_list
@@ -92,5 +93,9 @@ class Graph:
             if task_id not in self.tasks:
                 members = [name for name in self.tasks if name.startswith(f"{task_id}.")]
                 hint = f" That is a group, of {short_list(members)}." if members else ""
-                hint = hint or did_you_mean(task_id, self.tasks)
-                raise UserError(f"DAG {self.head.dag_id!r} has no task {task_id!r}.{hint}")
+                said = f"DAG {self.head.dag_id!r} has no task {task_id!r}."
+                # Tables name an instance so. To suggest its task would be to suggest them all.
+                if (label := re.fullmatch(r"(.+)\[(\d+)\]", task_id)) and label[1] in self.tasks:
+                    instance = f" For that instance, give {label[1]!r} with "
+                    raise UserError(said, instance, Argument("--map-index"), f" {label[2]}.")
+                raise UserError(said, hint or did_you_mean(task_id, self.tasks))

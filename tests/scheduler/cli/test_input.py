@@ -111,6 +111,8 @@ def test_likely_slips_draw_a_remark(embedded):
     assert "'tabel' is not one of the DAG's params. Did you mean 'table'?" in said
     assert "other" not in said
     assert "group, of load.say" in embedded.call("logs", "d", "latest", "load", status=1).err
+    said = embedded.call("logs", "d", "latest", "load.say[2]", status=1).err
+    assert "give 'load.say' with --map-index 2." in said
     assert "only through inlets" in embedded.call("demand", "pulse", "d").err
     assert (
         "does not exist yet"

@@ -473,7 +473,14 @@ def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
     helper = rig.folder.parent / "include" / "helper.py"
     helper.parent.mkdir()
     helper.write_text("N = 1")
-    rig.define('with DAG("d", schedule=None): op()')
+    (inbox := helper.parent / "inbox").mkdir()
+    (inbox / "tables.yaml").touch()
+    (mark := helper.parent / "mark.txt").write_text("1")
+    rig.define(f"""
+        import os, pathlib
+        os.listdir("{inbox}"), pathlib.Path("{mark}").read_text()
+        with DAG("d", schedule=None): BashOperator(task_id="t", bash_command="date > {mark}")
+    """)
     rig.trigger()
     version = rig.show()["version"]
 
@@ -482,7 +489,12 @@ def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
         assert answer["version"] == version
         return "\n".join(answer["warnings"])
 
+    (inbox / "arrived.csv").touch()
+    mark.write_text("2")
     assert warnings() == ""
+    (inbox / "more.yaml").touch()
+    assert "the edits to ../include/inbox, which" in warnings()
+    (inbox / "more.yaml").unlink()
     (rig.folder / "query.sql").write_text("select 2")
     with (rig.folder / "dags.py").open("a") as file:
         file.write("\nmisspelt\n")
@@ -493,6 +505,24 @@ def test_a_clear_says_when_the_file_is_not_what_will_run(rig, monkeypatch):
     assert warnings().startswith(f"Version {version} runs, the last that loaded.")
     assert "misspelt" in warnings()
     assert "edits" not in warnings()
+
+
+def test_a_run_is_described_as_it_was_at_one_moment(rig, monkeypatch):
+    rig.define('with DAG("d", schedule=None): op()')
+    rig.trigger()
+    load_attempts = task_instances.load_attempts
+
+    def load_and_go_on(conn, ids):
+        monkeypatch.undo()
+        attempts = load_attempts(conn, ids)
+        rig.edit(Cancel)
+        return attempts
+
+    monkeypatch.setattr(task_instances, "load_attempts", load_and_go_on)
+    shown = rig.show()
+    [task] = shown["tasks"]
+    assert (shown["state"], task["state"]) == ("running", "running")
+    assert rig.show()["state"] == "cancelled"
 
 
 @one_database
