@@ -28,11 +28,11 @@ def show_run_with_remarks(
     for warning in cast("Cleared", described).get("warnings", ()):
         output.remark(f"Warning: {warning}")
     if RunState(described["state"]).finished and not described["ended_at"]:
-        is_served = leader.scheduler_is_running(installation)
-        when = "" if is_served else ", when you start `dagbeat serve`"
+        needs = " That needs `dagbeat serve`, unless a command is waiting for the run."
+        needs = "" if leader.scheduler_is_running(installation) else needs
         is_large = runs.reload(installation, run).remainder
         rest = "other tasks have been stopped" if is_large else "teardowns have run"
-        output.remark(f"The run ends once its {rest}{when}.")
+        output.remark(f"The run ends once its {rest}.{needs}")
     else:
         remark_if_no_scheduler(installation, described["ended_at"])
 

@@ -103,8 +103,6 @@ class Encryptor:
 
     def digest_key(self, conn: Connection, run: int) -> bytes | None:
         """Return a run's key for the digests of mapped values, derived from one that encrypts."""
-        if self.files.file is None and conn.dialect.name == "sqlite" and not self._load():
-            return None  # the throwaway database of `dags test`, which needs no warning
         lock_choice_of_key(conn)
         for last_run, token in last_rotation(conn).digest_keys:
             with suppress(UserError):  # then it is as with any other missing key
@@ -143,6 +141,8 @@ class Encryptor:
 
         It makes a key only for SQLite: on Postgres the next leader may be on another host.
         """
+        if self.files.file is None and conn.dialect.name == "sqlite" and not self._load():
+            return None  # the throwaway database of `dags test`, which needs no warning
         try:
             key = self.key_in_use(conn)
             if key is None and conn.dialect.name != "sqlite":

@@ -53,7 +53,9 @@ def test_a_deferral_is_encrypted_if_there_is_a_key(
 
     live.define(DAG)
     use("")
-    assert defer("2025-01-01") == [b"hunter2", b"hunter3"] and "stored unencrypted" in caplog.text
+    assert defer("2025-01-01") == [b"hunter2", b"hunter3"]
+    # On SQLite, only `dags test` has no state folder, and it keeps nothing.
+    assert ("stored unencrypted" in caplog.text) == (engine_name != "sqlite")
     use("+")  # as `openssl rand -base64 32` may print. A row in clear is still read
     finish()
     assert defer("2025-01-02") == []
