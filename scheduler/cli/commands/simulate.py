@@ -122,9 +122,8 @@ def _show_timeline(forecast: "Forecast", zone: tzinfo) -> None:
     output.show_table(("DAG", "Runs", "Each", left + right.rjust(width - len(left))), rows, "")
     if len(spans) > len(names):
         remark(f"These are the first {len(names)} of {len(spans):,} DAGs. Choose with --dag.")
-    stretch = timedelta(
-        seconds=round((forecast["end"] - forecast["start"]).total_seconds() / width)
-    )
+    seconds = (forecast["end"] - forecast["start"]).total_seconds() / width
+    stretch = timedelta(seconds=round(seconds)) if seconds >= 1 else "under a second"
     count, peak = len(forecast["runs"]), forecast["peak"]
     peak_at = format_time(forecast["peak_at"], zone)
     click.echo(
