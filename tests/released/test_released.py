@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 
 import psycopg
 import pytest
+from cryptography.fernet import Fernet
 
 from tests.released.make import HERE, KEY, MIDRUN_STATES, NOW, task_states
 from tests.support.commands import Dagbeat
@@ -33,10 +34,14 @@ def moved(dump, folder):
     """
     package = b"dagbeat_%08x" % zlib.crc32(bytes(folder / "dags"))
 
-    def repickled(trigger):
-        return b64encode(re.sub(rb"dagbeat_[0-9a-f]{8}", package, b64decode(trigger[0]))).decode()
+    def repickled(text):
+        if (token := text.removeprefix("sealed ")) != text:
+            clear = repickled(Fernet(KEY).decrypt(token).decode())
+            return f"sealed {Fernet(KEY).encrypt(clear.encode()).decode()}"
+        return b64encode(re.sub(rb"dagbeat_[0-9a-f]{8}", package, b64decode(text))).decode()
 
-    return re.sub(r'(?<="trigger":")[^"]+', repickled, dump).replace("/srv/dagbeat", str(folder))
+    dump = re.sub(r'(?<="trigger":")[^"]+', lambda trigger: repickled(trigger[0]), dump)
+    return dump.replace("/srv/dagbeat", str(folder))
 
 
 def restore(stem, engine_name, url, folder):

@@ -12,7 +12,7 @@ from alembic.config import Config
 from scheduler.store import migrate
 from scheduler.store.db.database import Database, parse_url
 from tests.released.make import KEY
-from tests.released.test_released import restore, upgraded
+from tests.released.test_released import FORMATS, restore, upgraded
 from tests.support.commands import Dagbeat
 
 FIXTURE, NOW, RANGE = "0001-reruns", "2026-03-06 12:00", ("--from", "2026-02-01")
@@ -117,8 +117,9 @@ def edited(engine_name, empty_url, tmp_path):
     return edit
 
 
-def test_old_history_shows_its_states_and_is_repaired(engine_name, empty_url, tmp_path):
-    with upgraded(FIXTURE, engine_name, empty_url, tmp_path) as dagbeat:
+@pytest.mark.parametrize("version", FORMATS)
+def test_old_history_shows_its_states_and_is_repaired(version, engine_name, empty_url, tmp_path):
+    with upgraded(f"{version}-reruns", engine_name, empty_url, tmp_path) as dagbeat:
         dagbeat.environment["DAGBEAT_NOW"] = NOW
         assert {name: states(dagbeat, name) for name in STATES} == STATES
         assert plan(dagbeat) == PLAN
