@@ -22,6 +22,7 @@ from scheduler.rules.reasons import command
 from scheduler.rules.schedules import tick_ranges
 from scheduler.rules.schedules.descriptions import format_seconds, schedule_in_words
 from scheduler.rules.schedules.schedule import SCHEDULE, Schedule, Tick
+from scheduler.rules.states import RunState
 from scheduler.rules.triggers import cron_ticks
 from scheduler.store import demand, triggers
 from scheduler.store.containment import set_aside
@@ -216,7 +217,8 @@ def overview(installation: Installation, *, retired: bool) -> list[ListedDag]:
     with installation.database.read() as conn:
         stored, latest = dags.load(conn), dag_runs.latest_unfinished_states(conn)
         ended = health.last_ended_states(conn)
-        healths = ended | dict.fromkeys(conn.scalars(health.failed_dags()), "failed")
+        cancelled = [dag_id for dag_id, state in ended.items() if state == RunState.CANCELLED]
+        healths = ended | {n: run.state for n, run in health.last_ended(conn, cancelled).items()}
         summaries = _summaries(conn, stored, None, installation.clock.now())
     shown = (each for each in summaries if retired or not each["retired"])
     return [

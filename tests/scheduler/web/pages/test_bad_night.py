@@ -5,7 +5,7 @@ from datetime import timedelta
 import httpx
 from playwright.sync_api import expect
 
-from scheduler.actions import why
+from scheduler.actions import dags, why
 from scheduler.actions.access import keys
 from scheduler.actions.logs import LogReader
 from scheduler.rules.requests import Cancel, Mark
@@ -171,7 +171,7 @@ def test_each_dialog_lists_what_it_touches_and_does_that_or_refuses(pages, rig):
 
 
 def test_health_follows_the_run_that_ended_last(pages, rig):
-    rig.define('with DAG("d", schedule="@hourly", start_date="2026-01-01"): op()')
+    rig.define(hourly := 'with DAG("d", schedule="@hourly", start_date="2026-01-01"): op()')
     rig.trigger(logical_date="2026-01-03")
     rig.finish()
     for _ in range(11):
@@ -192,5 +192,9 @@ def test_health_follows_the_run_that_ended_last(pages, rig):
     expect(pages.open("/", state="failed").locator("#dag-d .flag")).to_have_text("failed")
     [listed] = page.request.get(f"{pages.url}/api/v1/dags").json()["items"]
     assert (listed["last_run_state"], listed["last_ended_state"]) == ("cancelled", "failed")
+    rig.define('DAG("other")')
+    retired = dags.overview(rig.installation, retired=True)[0]
+    assert retired["retired"] and retired["last_ended_state"] == "failed"
+    rig.define(hourly)
     rig.finish(timedelta(hours=1))
     expect(pages.open("/", state="failed").locator("#dags")).to_contain_text("No DAG matches")
