@@ -18,7 +18,7 @@ from scheduler.actions import leader, runs, user_input
 from scheduler.actions.access import rights
 from scheduler.actions.access.caller import whoami
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Doc, Result, Unlisted, digest
+from scheduler.actions.results import Doc, Result, Unlisted
 from scheduler.errors import Conflict, UserError
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
@@ -34,6 +34,7 @@ from scheduler.rules.backfills import (
     TickSource,
 )
 from scheduler.rules.datasets.lineage import Lineage
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.intervals.data_graph import DataGraph
 from scheduler.rules.intervals.missing import own_grain
 from scheduler.rules.intervals.periods import Coverage

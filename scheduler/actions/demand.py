@@ -15,7 +15,6 @@ from scheduler.actions.results import (
     Masked,
     Remarks,
     Result,
-    digest,
     from_attributes,
     masked,
     with_remarks,
@@ -28,6 +27,7 @@ from scheduler.rules.demand.blockers import blocker
 from scheduler.rules.demand.graph import DemandNode
 from scheduler.rules.demand.propagation import tide_due
 from scheduler.rules.demand.pulse import Outcome, plan_pulse
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.ingest.cross_dag_checks import unreached_by_demand
 from scheduler.rules.requests import ChangeDemand, SetWindow
 from scheduler.rules.schedules.descriptions import format_seconds

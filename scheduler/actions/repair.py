@@ -16,6 +16,7 @@ from scheduler.actions.results import Doc, Masked
 from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.backfills import Plan, RepairOptions
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.intervals import repair_plan
 from scheduler.rules.intervals.records import RunRecord
 from scheduler.rules.intervals.repair_plan import Interval
@@ -51,6 +52,12 @@ class Proposal(NamedTuple):
     intervals: list[PlannedInterval]  # in running order
     left_alone: list[LeftAlone]
     unfinished: int | None  # the id of an unfinished repair with the same options
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of what starting the repair would do, and with which versions of its DAGs."""
+        versions = [lane.version_id for lane in self.plan.lanes] if self.plan else []
+        return digest(self.unfinished or (self.intervals, self.left_alone, versions))
 
 
 def propose(

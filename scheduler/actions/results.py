@@ -9,10 +9,8 @@ import pydantic nor mask anything.
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Annotated, Any, NotRequired, TypeVar, cast
 
-import msgspec
 from typing_extensions import TypedDict  # pydantic rejects typing's before Python 3.12
 
 
@@ -39,11 +37,6 @@ def with_remarks(result: R, remarks: Iterable[str]) -> R:
     for remark in (listed := list(remarks)):
         logging.getLogger("dagbeat").warning("%s", remark)
     return cast(R, {**result, "remarks": listed}) if listed else result
-
-
-def digest(shown: object) -> str:
-    """Return the fingerprint of what a preview shows, by which a later request refers to it."""
-    return sha256(msgspec.json.encode(shown)).hexdigest()[:32]
 
 
 def masked(value: Any, name: str = "") -> Any:

@@ -16,6 +16,7 @@ from scheduler.errors import Conflict, UserError
 from scheduler.explain import StoredState
 from scheduler.loop import budget
 from scheduler.rules.containment import Owner
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.reasons import command
 from scheduler.rules.requests import Clear, Edit
 from scheduler.rules.runs import edit_plans
@@ -112,7 +113,7 @@ class Proposal(NamedTuple):
     @property
     def fingerprint(self) -> str:
         """A digest of which runs it edits, and how."""
-        return edit_plans.fingerprint_of(*(step.plan.fingerprint for step in self.steps))
+        return digest([step.plan.fingerprint for step in self.steps])
 
     def held_to(self, previewed: Mapping[tuple[str, str], str | None]) -> "Proposal":
         """Return it without the runs whose own fingerprints differ from these, by their names."""

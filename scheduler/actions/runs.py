@@ -29,7 +29,6 @@ from scheduler.actions.results import (
     Remarks,
     Result,
     Unlisted,
-    digest,
     from_attributes,
     with_remarks,
 )
@@ -39,6 +38,7 @@ from scheduler.explain import StoredState
 from scheduler.explain.intervals import Intervals
 from scheduler.rules.access.grants import SYSTEM
 from scheduler.rules.datasets.partitioning import partitioning_of
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.intervals.periods import requested_dates
 from scheduler.rules.intervals.staleness import PAST, IntervalState, looks_at_past
 from scheduler.rules.reasons import command

@@ -14,10 +14,10 @@ from dag_parser.spec.connections import ConnectionInfo
 from dag_parser.spec.masking import MASK, redacted
 from scheduler.actions import stored_values
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import digest
 from scheduler.actions.stored_values import Described, Kind
 from scheduler.errors import Conflict, UserError
 from scheduler.rules.access.masked_edits import has_stray_mask, with_secrets
+from scheduler.rules.fingerprints import digest
 from scheduler.store.access import connections, variables
 from scheduler.store.db import schema
 from scheduler.store.db.database import exclude_other_writers

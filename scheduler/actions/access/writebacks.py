@@ -12,9 +12,10 @@ from scheduler.actions import dags as dag_actions
 from scheduler.actions.access import identity
 from scheduler.actions.access.caller import current_caller
 from scheduler.actions.installation import Installation
-from scheduler.actions.results import Doc, Masked, Result, Unlisted, digest
+from scheduler.actions.results import Doc, Masked, Result, Unlisted
 from scheduler.errors import Conflict, UserError
 from scheduler.rules.access.grants import AccessRecords, ArmingStatus, arming_status
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.requests import AccessWidened
 from scheduler.store.access import audit, grants
 from scheduler.store.ingest import dags

@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum, auto
-from hashlib import sha256
 from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
 
 from scheduler.errors import Conflict
+from scheduler.rules.fingerprints import digest
 from scheduler.rules.reasons import short_list
 from scheduler.rules.requests import Cancel, Clear, Edit, Mark
 from scheduler.rules.states import TASK_FINISHED, TaskState
@@ -124,7 +124,7 @@ def plan(
         _changes(in_order, state),
         draft.outcome,
         draft.is_needed,
-        fingerprint_of(type(request).__name__, options, ending, earlier_edits, draft.fixed),
+        digest([type(request).__name__, options, ending, earlier_edits, draft.fixed]),
         {(task.task_id, task.map_index): effect for task, effect in in_order},
     )
 
@@ -141,11 +141,6 @@ def _catch_up(run: EditedRun, progress: RunProgress, now: datetime) -> None:
 def changed_error(run: EditedRun) -> Conflict:
     """Return the refusal of an edit whose plan no longer has the fingerprint that was shown."""
     return Conflict(f"Run {run.run_id} has changed since the preview, so it was left as it is.")
-
-
-def fingerprint_of(*parts: object) -> str:
-    """Return a short digest of values that JSON can hold."""
-    return sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:32]
 
 
 def _clear(

@@ -11,7 +11,7 @@ from pydantic import Field
 from scheduler.actions import backfills, intervals, repair
 from scheduler.actions.installation import Installation
 from scheduler.actions.intervals import TypedRange
-from scheduler.actions.results import Doc, Result, digest
+from scheduler.actions.results import Doc, Result
 from scheduler.rules.intervals.staleness import IntervalState
 from scheduler.store.backfills import BackfillRow
 from scheduler.web.api.dependencies import OPERATE, READ, Dag, InstallationDep, or_not_found
@@ -42,7 +42,7 @@ class WantedRepair(RequestModel):
         """Plan the repair without storing it. Answer 409 if it no longer has the `fingerprint`."""
         typed = TypedRange(self.first, self.last, self.since)
         proposal = repair.propose(installation, self.dag_ids, typed, missing=self.missing)
-        if self.fingerprint not in (None, fingerprint_of(proposal)):
+        if self.fingerprint not in (None, proposal.fingerprint):
             changed = "The plan has changed since its preview, so nothing was started."
             raise HTTPException(409, f"{changed} Preview it again.")
         return proposal
@@ -66,13 +66,6 @@ class StartedRepair(Result):
     repair: Annotated[backfills.Backfill | None, Doc("Null if there is nothing to repair.")]
     resumed: Annotated[bool, Doc("It is an earlier, unfinished repair.")]
     left_alone_total: Annotated[int, Doc("Intervals left alone. A preview lists them.")]
-
-
-def fingerprint_of(proposal: repair.Proposal) -> str:
-    """Return a digest of what starting the repair would do, and with which versions of its DAGs."""
-    lanes = proposal.plan.lanes if proposal.plan else ()
-    shown = proposal.intervals, proposal.left_alone, [lane.version_id for lane in lanes]
-    return digest(proposal.unfinished or shown)
 
 
 @router.get("/dags/{dag_id}/intervals", dependencies=READ)
@@ -100,7 +93,7 @@ def preview_repair(installation: InstallationDep, body: WantedRepair, page: Page
         left_alone=page.of(proposal.left_alone),
         left_alone_total=len(proposal.left_alone),
         resumes=proposal.unfinished,
-        fingerprint=fingerprint_of(proposal),
+        fingerprint=proposal.fingerprint,
     )
 
 

@@ -10,7 +10,7 @@ from scheduler.actions import backfills, dags, repair
 from scheduler.actions.intervals import TypedRange
 from scheduler.errors import UserError
 from scheduler.web.api.fields import RowId, Text
-from scheduler.web.api.repairs import fingerprint_of, require_repair
+from scheduler.web.api.repairs import require_repair
 from scheduler.web.errors import form_message_of
 from scheduler.web.pages.forms import labelled
 from scheduler.web.pages.views.dags.dag import heading
@@ -53,7 +53,7 @@ def preview(
         counts=[f"{count:,} of {dag_id}" for dag_id, count in counts.items()],
         unfinished=proposal.unfinished,
         zones=dags.zones(visit.installation, [*planned.rows, *left_alone.rows]),
-        body=body | {"fingerprint": fingerprint_of(proposal)},
+        body=body | {"fingerprint": proposal.fingerprint},
     )
 
 
