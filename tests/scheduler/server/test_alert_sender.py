@@ -57,7 +57,13 @@ def smtp():
 @pytest.fixture
 def rig(database, tmp_path, monkeypatch):
     """Its deliveries are made in this process, which saves starting one for each."""
-    monkeypatch.setattr(sending, "in_child", alert_delivery.deliver)
+    turn = threading.Lock()  # since each sets the process's `current.supervisor`
+
+    def in_this_process(delivery):
+        with turn:
+            return alert_delivery.deliver(delivery)
+
+    monkeypatch.setattr(sending, "in_child", in_this_process)
     monkeypatch.setattr(current, "supervisor", None)
     monkeypatch.setattr(masking, "secrets", set())
     made = Rig(database, tmp_path)
