@@ -57,12 +57,13 @@ def smtp():
 @pytest.fixture
 def rig(database, tmp_path, monkeypatch):
     """Its deliveries are made in this process, which saves starting one for each."""
-    turn = threading.Lock()  # since each sets the process's `current.supervisor`
+    own = threading.local()  # since each sets the process's one `current.supervisor`
 
     def in_this_process(delivery):
-        with turn:
-            return alert_delivery.deliver(delivery)
+        own.delivery = delivery
+        return alert_delivery.deliver(delivery)
 
+    monkeypatch.setattr(alert_delivery.Delivery, "ask", lambda *_: own.delivery.stored)
     monkeypatch.setattr(sending, "in_child", in_this_process)
     monkeypatch.setattr(current, "supervisor", None)
     monkeypatch.setattr(masking, "secrets", set())
