@@ -61,9 +61,9 @@ def begin(tx: Transaction, slot: Slot, ti: TaskInstance, last_write: int) -> Non
 def warm_successors(p: Pass, ti: TaskInstance) -> None:
     """Have a warm process ready for whatever the end of this attempt is likely to start."""
     run, dag = ti.run, p.state.dag_of(ti.run.row)
-    catching_up = dag.stored.schedule and dag.wake_at is None
     more = run.progress.count(TaskState.PENDING) or p.queue.ready.waiting(dag.dag_id)
-    if more or catching_up or dag.lanes or dag.queued:
+    schedule = dag.stored.schedule if dag.wake_at is None else None  # it is behind, or has ended
+    if more or dag.lanes or dag.queued or (schedule and schedule.next_after(dag.cursor.settled)):
         p.to_warm[run.code.key] = run.code
     if ti.spec.outlets and not run.row.is_backfill and p.state.scope is None:
         readers = (d for uri in ti.spec.outlets for d in p.consumers.by_uri.get(uri, ()))

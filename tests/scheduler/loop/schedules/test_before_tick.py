@@ -79,3 +79,12 @@ def test_many_dags_on_one_tick_get_a_fork_each_unless_they_are_paused(rig, order
     ordered.clear()
     rig.step("2026-01-01T01:59:59")
     assert ordered == [(Libraries(None, str(rig.folder), ()), 3)]
+
+
+def test_a_dag_file_is_imported_ahead_in_a_catchup_but_not_after_its_last_tick(rig, ordered):
+    when = "schedule='@hourly', end_date='2026-01-01T02:00Z', max_active_runs=1"
+    rig.define(FILE.format(name="d", library="json", when=when), "2026-01-01T05:00")
+    rig.step()
+    assert [code.dag_id for code in ordered] == ["d"]
+    rig.finish()
+    assert len(rig.runs()) == 2 and len(ordered) == 1
