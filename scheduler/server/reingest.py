@@ -15,7 +15,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from dag_parser.spec.variables import StoredName
 from scheduler.actions.ingest.parse_folder import ParseOptions, Reparse
-from scheduler.actions.ingest.pipeline import IngestReport, record_failure
+from scheduler.actions.ingest.pipeline import IngestReport, set_failing_source, source_name
 from scheduler.actions.ingest.report_text import log_report
 from scheduler.actions.installation import Installation
 from scheduler.server.dag_folder_watcher import FolderWatcher
@@ -39,7 +39,7 @@ class Reingester:
         report: IngestReport | None,
     ) -> None:
         self._installation, self._folder = installation, folder
-        self._every, self._report = every, report
+        self._source, self._every, self._report = source_name(folder, options), every, report
         named = {"source": options.source, "dialect": options.dialect, "python": options.python}
         self._flags = [f"--{flag}={value}" for flag, value in named.items() if value]
         fresh = "--fresh-interpreters" if options.fresh_interpreters else "--no-fresh-interpreters"
@@ -142,8 +142,8 @@ class Reingester:
     def _failed(self, error: str) -> None:
         if error != self._last_error:
             log.error("Ingest failed, so the stored DAGs go on as they are. %s", error)
-        with suppress(SQLAlchemyError):  # each time, since another source's ingest ends it too
-            record_failure(self._installation.database)
+        with suppress(SQLAlchemyError):
+            set_failing_source(self._installation.database, self._source)
         # A first failure may only mean that a deployment is replacing the folder.
         if self._last_error and not self._has_reported:
             with suppress(SQLAlchemyError):  # the next failure tries again

@@ -13,10 +13,10 @@ from scheduler.actions.alerts.outboxes import AlertSettings
 from scheduler.actions.ingest.parse_folder import ParseOptions
 from scheduler.actions.ingest.pipeline import (
     IngestReport,
-    forget_failure,
     ingest,
     is_deployed,
-    record_failure,
+    set_failing_source,
+    source_name,
     stored_interpreter,
 )
 from scheduler.actions.ingest.report_text import listed, log_report
@@ -148,8 +148,7 @@ def _first_ingest(
     # The folder may be older than the deploy, or hold one that was refused.
     if not options.watch and is_deployed(database, folder, parsing):
         log.info("Scheduling what was last deployed. Only `dagbeat ingest` changes it.")
-        with database.write() as conn:
-            forget_failure(conn)
+        set_failing_source(database, None)
         stored = stored_interpreter(database, folder, parsing)
         if interpreter.chosen(parsing.python, stored) != stored:
             log.warning("So --python has no effect here. Give it to `dagbeat ingest`.")
@@ -164,9 +163,10 @@ def _first_ingest(
                 raise
         log.error("%s Scheduling the DAGs that are stored.", error)
         if not watching:  # or it is tried again, and reported then
-            record_failure(database)
+            set_failing_source(database, source_name(folder, parsing))
             _alert_to_failed_ingest(installation, options, str(error))
         return None
+    set_failing_source(database, None)  # an earlier `serve` may have had another
     log_report(report, None)
     with database.read() as conn:
         if paused := sorted({*dags.paused(conn)} - {*report.paused}):
@@ -176,7 +176,7 @@ def _first_ingest(
 
 def _alert_to_failed_ingest(installation: Installation, options: ServeOptions, error: str) -> None:
     if options.alerts.destinations:
-        source = options.parsing.source or options.folder.absolute().name
+        source = source_name(options.folder, options.parsing)
         outboxes.report_failed_ingest(installation, source, error)
 
 

@@ -121,15 +121,16 @@ def is_deployed(database: Database, folder: Path, options: ParseOptions = DEFAUL
     return bool(made) and made[-1].is_managed
 
 
-def record_failure(database: Database) -> None:
-    """Record for the metrics that `serve` cannot ingest its folder, until an ingest is stored."""
+def set_failing_source(database: Database, source: str | None) -> None:
+    """Record for the metrics which source `serve` cannot ingest. A good ingest of it clears it."""
     with database.write() as conn:
-        stored_settings.write(conn, StoredSetting.INGEST_FAILING, "1")
+        stored_settings.write(conn, StoredSetting.INGEST_FAILING, source or "")
 
 
-def forget_failure(conn: Connection) -> None:
-    """End what `record_failure` has recorded."""
-    stored_settings.compare_and_swap(conn, StoredSetting.INGEST_FAILING, "1", "")
+def source_name(folder: Path, options: ParseOptions) -> str:
+    """Return the name of the folder's source, without checking that it is valid."""
+    name = os.path.basename(os.path.abspath(folder)) if options.source is None else options.source
+    return name.strip()
 
 
 def stored_interpreter(database: Database, folder: Path, options: ParseOptions) -> str | None:
@@ -190,7 +191,7 @@ def ingest(
                 inbox.post(database, conn, Reload(tuple(sorted(reread))), now)
             if differs or label or atomic:
                 deploys.add(conn, source, now, current, label, replaced, atomic=atomic)
-            forget_failure(conn)
+            stored_settings.compare_and_swap(conn, StoredSetting.INGEST_FAILING, source, "")
     return _report(parsed, changes, held, released, stored=True)
 
 
@@ -254,8 +255,7 @@ def _locate(folder: Path, options: ParseOptions) -> tuple[Path, str]:
     # Links stay, so that a deployment which moves one changes neither name nor location.
     if not (absolute := os.path.abspath(folder)).isprintable():
         raise UserError(f"The folder's path, {absolute!r}, is not printable text. Rename it.")
-    source = Path(absolute).name if options.source is None else options.source
-    return Path(absolute), _name("source's name", "--source", source)
+    return Path(absolute), _name("source's name", "--source", source_name(folder, options))
 
 
 def _name(what: str, option: str, text: str) -> str:

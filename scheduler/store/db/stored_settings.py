@@ -27,7 +27,7 @@ class StoredSetting(StrEnum):
     PASSES = "passes"  # JSON: how long the scheduler's passes took
     METRIC_COUNTERS = "tally"  # JSON
     ALERTED_FILES = "alerted_files"  # JSON: the load errors that alerts have reported
-    INGEST_FAILING = "ingest_failing"  # not empty from a failed ingest of `serve` to a good one
+    INGEST_FAILING = "ingest_failing"  # the source that `serve` cannot ingest, or empty
     LAST_WRITE = "last_write"  # the id of the newest late write, which outlasts its pruning
 
 

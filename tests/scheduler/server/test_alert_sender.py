@@ -297,6 +297,9 @@ def test_an_ingest_that_keeps_failing_is_reported_once_each_time(rig, monkeypatc
     counts = [(reingester._ingest("changed"), len(told))[1] for _ in range(8)]
     assert (counts, told[0]) == ([0, 0, 0, 1, 1, 1, 1, 2], "It ended with status 1.")
     monkeypatch.setattr(subprocess, "Popen", popen)
+    (other := rig.folder.with_name("other")).mkdir()
+    (other / "e.py").write_text("from dag_parser.dynamic.dag_context import DAG\nDAG('e')")
+    assert not ingest(rig.database, rig.clock, other).errors
     assert metrics.measure(rig.installation).is_ingest_failing
     ingest(rig.database, rig.clock, rig.folder)
     assert not metrics.measure(rig.installation).is_ingest_failing
