@@ -53,11 +53,9 @@ class Peak:
         self.mib = max(self.mib, self._system.memory_mib())
 
 
-# With a tick always due, its first task after a restart shows that scheduling has resumed.
-_PULSE = (
-    "with DAG('pulse', schedule='@every 1s', catchup=False, is_paused_upon_creation=True):\n"
-    "    noop('only')"
-)
+# With a tick always due, its first task after a restart shows that scheduling has resumed. It is
+# added after the idle time, since even a paused DAG has each of its ticks recorded.
+_PULSE = "with DAG('pulse', schedule='@every 1s', catchup=False):\n    noop('only')"
 
 
 def _nightly(files, each):
@@ -92,13 +90,14 @@ def _restart(system):
 def many_dags(files, each, most_mib, most_seconds, deploy, size):
     files = scaled(files, size)
     with deploy() as system:
-        system.write(_nightly(files, each) | {"pulse": _PULSE})
-        _serve(system, files * each + 1)
+        system.write(_nightly(files, each))
+        _serve(system, files * each)
         system.forget_runs()
-        system.trigger("pulse")
+        system.trigger("nightly_0_0")
         system.await_runs(1)
         figures = workloads.idle(system, workloads.IDLE_SECONDS * min(size, 1))
-        system.unpause("pulse")
+        system.write({"pulse": _PULSE})
+        system.wait_until(system.runs, "the first tick", every=1)
         seconds = workloads.median_of(3, partial(_restart, system))
     title = f"{files * each:,} DAGs in {files:,} files"
     yield Finding(f"{title}, idle memory", "MiB", None, figures["idle memory"], most_mib)
