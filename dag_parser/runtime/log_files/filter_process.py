@@ -19,9 +19,8 @@ from dag_parser.spec.masking import split_masked
 
 FINISH = b""  # a line on the control pipe, whose other lines are secrets in hex
 _PIPE_CAPACITY = 2**20  # at most, so one read empties it
-_EXIT_DELAY_SECONDS = (
-    0.02  # an exit takes a core for a millisecond, when the task's result needs it
-)
+# An exit takes a core for a millisecond, just when the task's result needs it.
+_EXIT_DELAY_SECONDS = 0.02
 _RLIMIT_LOCKS = 10  # on Linux, the tag by which the supervisor finds the task's processes
 
 

@@ -7,9 +7,9 @@ from functools import partial
 
 from dag_parser.runtime.fork_server.messages import Hello, ToSupervisor
 from scheduler.executors.supervisor.children import Child, ChildOwner
+from scheduler.executors.supervisor.protocol import MAX_EARLY_FORKS
 from scheduler.executors.supervisor.timers import Timers
 
-MAX_EARLY_FORKS = 256
 _KEPT_SECONDS = 5.0
 
 Fork = Callable[[ChildOwner], Child]

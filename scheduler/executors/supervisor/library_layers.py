@@ -131,7 +131,8 @@ class LibraryLayers(ChildOwner):
             if layer and not layer.ready:
                 self._waiters[lambda: self.prepare(libraries, 0)] = None
             elif not self._children.settings.fresh_interpreters:
-                self._early.make(layer or python, partial(self._fork_now, layer, python), forks)
+                fork = partial(self._fork_now, layer, python, warm_up=True)
+                self._early.make(layer or python, fork, forks)
 
     def on_forked(self, child: Child, *, works: bool) -> None:
         """Record whether a fork came to life. If a layer's first does not, a library ends forks."""
@@ -219,8 +220,9 @@ class LibraryLayers(ChildOwner):
     def _fork(self, layer: Layer | None, python: str | None, owner: ChildOwner) -> Child:
         return self._early.take(layer or python, owner) or self._fork_now(layer, python, owner)
 
-    def _fork_now(self, layer: Layer | None, python: str | None, owner: ChildOwner) -> Child:
-        warm_up = owner is self._early
+    def _fork_now(
+        self, layer: Layer | None, python: str | None, owner: ChildOwner, *, warm_up: bool = False
+    ) -> Child:
         if layer:
             return self._children.fork(layer.child, owner, warm_up=warm_up)
         return self._servers.of(python).fork(owner, warm_up=warm_up)

@@ -18,6 +18,7 @@ from dag_parser.spec.code import PinnedCode as PinnedCode
 from dag_parser.spec.task_requests import AnyTaskRequest
 from dag_parser.spec.variables import StoredName
 
+MAX_EARLY_FORKS = 256  # the processes that are forked ahead of ticks
 HOST = socket.gethostname()
 
 

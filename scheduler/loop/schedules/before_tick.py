@@ -8,6 +8,7 @@ from itertools import islice
 
 from dag_parser.spec.code import Libraries
 from scheduler.executors.protocol import NearTick
+from scheduler.executors.supervisor.protocol import MAX_EARLY_FORKS
 from scheduler.loop.passes import Pass
 from scheduler.loop.state import Dag, State, TickTimer
 
@@ -16,7 +17,6 @@ _FORK_AHEAD = timedelta(seconds=1.5)
 _LEAST_AHEAD = timedelta(seconds=2)  # ticks that are this close keep their libraries loaded anyway
 _MANY_DAGS = 8  # fewer than this on one tick hardly wait for each other's forks
 _FORKS_A_SLOT = 4
-_MOST_DAGS = 256  # whose code one timer loads: with Celery there are thousands of free slots
 
 
 def expect_tick(state: State, dag: Dag, tick: datetime | None, now: datetime) -> None:
@@ -45,7 +45,7 @@ def prepare(p: Pass, timer: TickTimer) -> None:
         for dag in dags
         if not (dag.paused_at or dag.stored.retired_at or p.state.is_set_aside(dag.dag_id))
     )
-    most = min(_FORKS_A_SLOT * p.slots.free, _MOST_DAGS)
+    most = min(_FORKS_A_SLOT * p.slots.free, MAX_EARLY_FORKS)  # Celery has thousands of slots
     forks = most if timer.tick - p.now <= _FORK_AHEAD else 0
     if versions := p.current_code(p.state, islice(active, max(forks, 1))):
         code = versions[0][1].code
