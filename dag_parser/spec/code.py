@@ -69,6 +69,11 @@ class PinnedCode(Struct, frozen=True):
         """The version id and the snapshot's hash, which identify this code without its files."""
         return self.version_id, self.snapshot
 
+    @property
+    def location(self) -> tuple[str, str]:
+        """The folder and the file, which are the same for all the DAGs that one file makes."""
+        return self.folder, self.file
+
 
 def entry_kind(name: str) -> str:
     """Return the kind of a folder's entry: `SUBFOLDERS`, or a file's suffix in lower case."""

@@ -30,6 +30,8 @@ from scheduler.store.leadership.late_fence import Fence, LateFence
 
 log = logging.getLogger("dagbeat.runs")
 
+_IMPORT_SECONDS = 0.1  # for which new reservations keep their slots, unless a pass comes sooner
+
 
 class Engine:
     """Owns the leader's memory, and makes one pass at a time. The caller does the sleeping.
@@ -77,7 +79,10 @@ class Engine:
         if not self.draining and (can_start or (memory.demand.graph.to_visit and not self._scope)):
             return 0
         at = memory.state.timers.next_at()
-        return max(0, (at - self._clock.now()).total_seconds()) if at else None
+        seconds = max(0, (at - self._clock.now()).total_seconds()) if at else None
+        if memory.queue.needs_another_pass and not self.draining:
+            return _IMPORT_SECONDS if seconds is None else min(seconds, _IMPORT_SECONDS)
+        return seconds
 
     def _has_work_left(self) -> bool:
         """Return whether the last pass ran out of budget for what requests and results set off."""

@@ -3,12 +3,13 @@
 from collections import OrderedDict
 from collections.abc import Collection
 from time import monotonic
+from weakref import WeakValueDictionary
 
 from dag_parser.spec.code import Pin
 from dag_parser.spec.variables import StoredName
 from scheduler.clock import Clock
 from scheduler.executors.supervisor.children import Children
-from scheduler.executors.supervisor.dag_imports import DagImports
+from scheduler.executors.supervisor.dag_imports import DagImports, FileImports
 from scheduler.executors.supervisor.fork_server import ForkServers
 from scheduler.executors.supervisor.library_layers import LibraryLayers
 from scheduler.executors.supervisor.protocol import PinnedCode
@@ -42,6 +43,7 @@ class WarmProcessCache:
         self._ran_once: set[Pin] = set()  # in this minute, with no warm process
         self._unforkable: OrderedDict[Pin, None] = OrderedDict()
         self._imports: OrderedDict[Pin, DagImports] = OrderedDict()
+        self._files: WeakValueDictionary[tuple[str, ...], FileImports] = WeakValueDictionary()
 
     def serving(self, pin: Pin) -> WarmProcess | None:
         """Return the code's warm process of this minute, marking it as used, or else None."""
@@ -90,7 +92,8 @@ class WarmProcessCache:
                 self._serving.pop(key).retire()
 
     def _make(self, code: PinnedCode, is_cold: bool) -> WarmProcess:
-        imports = self._imports.pop(code.key, None) or DagImports(code, self._children)
+        file = self._files.setdefault((code.snapshot, *code.location), FileImports())
+        imports = self._imports.pop(code.key, None) or DagImports(code, file, self._children)
         self._imports[code.key] = imports
         if len(self._imports) > _MAX_REMEMBERED:
             self._imports.popitem(last=False)

@@ -44,13 +44,13 @@ def dispatch(p: Pass) -> None:
 
     ready, unplaced = p.queue.ready, UnplacedReservations(p.queue)
     for _ in p.budget.in_time(range(budget.QUEUED_TASKS)):
-        if ready and p.slots.free == 0 and (yielding := unplaced.yielding_to(ready.next_dag())):
-            unplaced.give_up(yielding)
+        taker = unplaced.free_a_slot() if ready and p.slots.free == 0 else None
         if not (ready and p.slots.free > 0):
             break
-        first = ready.pop()
+        first = ready.pop(taker)
         admit = partial(_admit, p, first, unplaced)
         p.step("giving it a slot", first, admit, partial(turn_down, first))
+    p.queue.needs_another_pass = bool(ready) and unplaced.has_new_siblings
     p.triggerers.reserve(p)
     p.triggers.polled.reserve(p)
     p.triggers.watchers.reconcile(p)

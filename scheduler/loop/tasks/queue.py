@@ -1,13 +1,14 @@
 """The queue of tasks and callbacks that wait for a slot, and the limits that they wait under."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
 
 import msgspec
 from sqlalchemy import Connection
 
+from dag_parser.spec.code import PinnedCode
 from scheduler.loop.state import CallbackJob, State, TaskInstance
 from scheduler.loop.tasks.slots import Slot, Slots
 from scheduler.rules.states import TaskState
@@ -29,6 +30,8 @@ class TaskQueue:
         self.ready: FairQueue[Queued] = FairQueue()
         self.capacity: Capacity[Queued] = Capacity()  # which keeps those that wait under a limit
         self.pools: dict[str, int] = {}  # their sizes
+        # Whether the last pass has made reservations that a queued DAG could take from the next.
+        self.needs_another_pass = False
 
     def put(self, *workloads: Queued) -> None:
         """Queue these, except those that lie outside the scope of a command that leads."""
@@ -58,7 +61,7 @@ class TaskQueue:
         """
         on_workers = self.slots.executor.claim_on(route)
         # If another DAG's reservation yields to it, it need not wait for room on the workers.
-        yielding = unplaced.yielding_to(workload.code.dag_id, route) if on_workers else None
+        yielding = unplaced.yielding_to(workload.code, route) if on_workers else None
         if on_workers and claims is not None and not yielding:
             claims.append(on_workers)
         admitted, woken = self.capacity.admit(workload, workload.rank, claims, self.slots.free)
@@ -73,6 +76,7 @@ class TaskQueue:
             if not on_workers:
                 self.slots.log_ignored_queue(route)
             self.ready.hold(workload.code.dag_id, +1)
+            unplaced.add(workload.code)
 
     def drop(self, workload: Queued) -> None:
         """Pass the turn of a workload that will not start on to those that wait behind it."""
@@ -125,29 +129,73 @@ class UnplacedReservations:
     """
 
     def __init__(self, queue: TaskQueue) -> None:
-        self._queue, self._earlier = queue, iter(queue.slots)
-
-    @cached_property
-    def _by_holder(self) -> dict[tuple[str, str | None], list[Slot]]:
-        """The reservations by DAG and Celery queue, oldest first."""
-        found = defaultdict(list)
-        for slot in self._earlier:
+        self._queue = queue
+        # By DAG and Celery queue, oldest first.
+        self._by_holder: dict[tuple[str, str | None], list[Slot]] = defaultdict(list)
+        # These two count the present pass's reservations too.
+        self._of_dag: Counter[str] = Counter()
+        self._of_file: Counter[tuple[str, str]] = Counter()
+        self._new: list[PinnedCode] = []
+        for slot in queue.slots:
             if not slot.place and isinstance(slot.workload, Queued):
-                found[slot.dag_id, slot.queue].append(slot)
-        return found
+                self._by_holder[slot.dag_id, slot.queue].append(slot)
+                self._count(slot.workload.code, +1)
 
-    def yielding_to(self, dag_id: str, route: str | None = None) -> Slot | None:
-        """Return a reservation whose DAG holds at least two slots more than this DAG does.
+    def add(self, code: PinnedCode) -> None:
+        """Count a reservation that this pass has made."""
+        self._new.append(code)
+        self._count(code, +1)
 
-        With a margin of one, two DAGs would take the slot from each other for ever.
+    @property
+    def has_new_siblings(self) -> bool:
+        """Whether this pass has made a reservation beside one for another DAG of its file."""
+        return any(map(self._of_siblings, self._new))
+
+    def free_a_slot(self) -> str | None:
+        """Give up a reservation for a queued DAG that may take it, and return that DAG, if any."""
+        for code in self._takers():
+            if slot := self.yielding_to(code):
+                self.give_up(slot)
+                return code.dag_id
+        return None
+
+    def yielding_to(self, code: PinnedCode, route: str | None = None) -> Slot | None:
+        """Return a reservation whose DAG holds at least two slots more than this code's DAG does.
+
+        With a margin of one, two DAGs would take the slot from each other for ever. Against a DAG
+        of another file, each counts the reservations of all its file's DAGs as its own.
         """
         held = self._queue.ready.held
         for (holder, on), slots in self._by_holder.items():
-            if slots and on == route and held[holder] >= held[dag_id] + 2:
+            if not (slots and on == route and self._queue.slots.get(slots[-1].token)):
+                continue
+            assert slots[-1].workload
+            margin, theirs = held[holder] - held[code.dag_id], slots[-1].workload.code
+            if theirs.location != code.location:
+                margin += self._of_siblings(theirs) - self._of_siblings(code)
+            if margin >= 2:
                 return slots[-1]
         return None
 
     def give_up(self, slot: Slot) -> None:
         """Cancel a reservation that `yielding_to` returned, and queue its workload again."""
+        assert slot.workload
         self._by_holder[slot.dag_id, slot.queue].remove(slot)
+        self._count(slot.workload.code, -1)
         self._queue.take_back(slot)
+
+    def _takers(self) -> Iterator[PinnedCode]:
+        """Yield the code whose turn it is and, if its file's DAGs wait, that of other files."""
+        first = self._queue.ready.peek().code
+        yield first
+        if self._of_siblings(first):
+            codes = (each.code for each in self._queue.ready.first_items())
+            yield from (code for code in codes if not self._of_siblings(code))
+
+    def _count(self, code: PinnedCode, change: int) -> None:
+        self._of_dag[code.dag_id] += change
+        self._of_file[code.location] += change
+
+    def _of_siblings(self, code: PinnedCode) -> int:
+        """Count the reservations of the other DAGs that the code's file makes."""
+        return self._of_file[code.location] - self._of_dag[code.dag_id]

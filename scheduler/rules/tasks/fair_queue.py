@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Iterator
 from itertools import count
 from typing import Generic, TypeVar
 
@@ -33,18 +34,17 @@ class FairQueue(Generic[T]):
         if len(queue) == 1:
             self._line_up(dag_id)
 
-    def next_dag(self) -> str:
-        """Return the DAG whose item `pop` would give."""
-        while True:
-            turn = self._turns[0]
-            if (dag_id := turn[2]) in self._queues and turn == self._turn(dag_id):
-                return dag_id
-            heapq.heappop(self._turns)
+    def peek(self) -> T:
+        """Return the first item of the DAG whose turn it is. There must be one."""
+        return self._queues[self._next_dag()][0][2]
 
-    def pop(self) -> T:
-        """Remove and return the first item of the DAG whose turn it is. There must be one."""
-        dag_id = self.next_dag()
-        heapq.heappop(self._turns)
+    def first_items(self) -> Iterator[T]:
+        """Yield each DAG's first item, beginning with the DAG that has been queued longest."""
+        return (queue[0][2] for queue in self._queues.values())
+
+    def pop(self, dag_id: str | None = None) -> T:
+        """Remove and return the first item of this DAG, or of the DAG whose turn it is."""
+        dag_id = dag_id or self._next_dag()
         queue = self._queues[dag_id]
         item = heapq.heappop(queue)[2]
         if not queue:
@@ -57,6 +57,13 @@ class FairQueue(Generic[T]):
         """Record that the DAG has taken a slot (+1), or given one back (-1)."""
         self.held[dag_id] += change
         self._line_up(dag_id)
+
+    def _next_dag(self) -> str:
+        while True:
+            turn = self._turns[0]
+            if (dag_id := turn[2]) in self._queues and turn == self._turn(dag_id):
+                return dag_id
+            heapq.heappop(self._turns)
 
     def _turn(self, dag_id: str) -> tuple[int, int, str]:
         return self.held[dag_id], self._served.get(dag_id, 0), dag_id

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from scheduler.executors.supervisor.children import Timeouts
 from scheduler.settings import ProcessSettings
@@ -47,6 +48,25 @@ def test_all_who_wait_fail_with_the_one_import_that_hangs(make_driver, tmp_path,
         assert result.error in driver.log(token)
     assert flag.read_text() == "."
     assert caplog.text.count("Importing dag.py took more than") == 1
+
+
+def test_only_two_dags_of_a_file_start_while_its_import_hangs(driver, tmp_path):
+    flag = tmp_path / "flag"
+    flag.touch()
+    top = f"""
+        with open('{flag}', 'a') as file: file.write('.')
+        while not os.path.exists('{flag}.mended'): time.sleep(0.01)
+    """
+    codes = [replace(driver.code(top=top), has_one_task=True) for _ in range(5)]
+    started = [driver.start(driver.reserve(code)) for code in codes[:2]]
+    waiting = [driver.reserve(code) for code in codes[2:]]
+    driver.until(lambda: flag.read_text() == "..")
+    assert driver.run(replace(driver.code(), folder=str(tmp_path))).state == "success"
+    assert driver.ready.keys().isdisjoint(waiting)
+
+    flag.with_suffix(".mended").touch()
+    for token in (*started, *map(driver.start, waiting)):
+        assert driver.result(token).state == "success"
 
 
 def test_the_file_is_tried_again_after_a_pause(make_driver, tmp_path):

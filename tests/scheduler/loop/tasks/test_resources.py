@@ -7,7 +7,7 @@ import pytest
 from dag_parser.spec.attempt import Usage, Wait
 from scheduler.executors.supervisor.protocol import Process, Ready
 from scheduler.rules import requests
-from tests.support.rig import NO_SUCH_PID
+from tests.support.rig import HEADER, NO_SUCH_PID
 
 
 def usage(rig):
@@ -64,3 +64,35 @@ def test_reservations_that_wait_for_an_import_yield_to_another_dag(rig, hung):
     for dag_id in hung:
         assert [task["try_number"] for task in rig.show(dag_id=dag_id)["tasks"]] == [1] * 6
         assert rig.states(dag_id) == ["success"]
+
+
+def test_the_many_dags_of_a_file_that_hangs_yield_to_another_file(rig):
+    rig.restart(slots=4)
+    daily = "schedule='@daily', start_date=datetime(2026, 1, 2)"
+    (rig.folder / "many.py").write_text(
+        f"{HEADER}for n in range(9):\n    with DAG(f'a{{n}}', {daily}): op()"
+    )
+    rig.define(f"with DAG('d', {daily}): op('one'), op('two')")
+    executor, reserve, hung = rig.executor, rig.executor.reserve, []
+
+    def reserve_without_process(token, code):
+        process = reserve(token, code)
+        return process if code.dag_id == "d" else hung.append(token)
+
+    executor.reserve = reserve_without_process
+    rig.step("2026-01-02")
+    assert not rig.live() and rig.engine.seconds_to_next_pass() < 1
+    rig.step()
+    assert sorted(slot.dag_id[0] for slot in rig.engine.slots) == ["a", "a", "d", "d"]
+    rig.end("d")
+    assert rig.states() == ["success"]
+
+    asked = len(hung)
+    rig.step(timedelta(seconds=1))
+    assert len(hung) == asked  # the file's own DAGs do not take slots from each other
+    assert rig.engine.seconds_to_next_pass() > 1
+
+    executor.reserve = reserve
+    executor.reports += [Ready(slot.token, Process(NO_SUCH_PID, 0.0)) for slot in rig.engine.slots]
+    rig.finish()
+    assert [rig.states(f"a{n}") for n in range(9)] == [["success"]] * 9
