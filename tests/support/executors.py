@@ -54,10 +54,10 @@ class Driver:
         self.until(lambda: token in self.ready)
         return self.ready[token]
 
-    def start(self, token, timeout=None, log=None, max_memory=None):
+    def start(self, token, timeout=None, log=None, max_memory=None, callback=None):
         self.process(token)
         run = RunInfo("d", "r", "manual", _NOON, _NOON, _NOON, _NOON)
-        assignment = Assignment(run, "t", max_memory=max_memory)
+        assignment = Assignment(run, "t", max_memory=max_memory, callback=callback)
         self.executor.start(token, assignment, log or self.logs / token, timeout)
         return token
 

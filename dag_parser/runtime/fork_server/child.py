@@ -165,10 +165,13 @@ def _run_cold(channel: Channel, code: PinnedCode, start: Start) -> None:
     try:
         dag = dag_import.load_dag(code, snapshot)
     except BaseException as error:
-        log.write_traceback(_from_users_frame(error, snapshot))
-        result = Result(
-            "failed", log.summary(f"Importing {code.file} failed: {log.describe(error)}")
-        )
+        failure = log.summary(f"Importing {code.file} failed: {log.describe(error)}")
+        result, callback = Result("failed", failure), start.assignment.callback
+        if callback:
+            log.write(f"No callback is called on {callback.moment}. {failure}")
+        # A task's callback adds to the log of its try, which may have this traceback already.
+        if not callback or callback.of_run or callback.error != failure:
+            log.write_traceback(_from_users_frame(error, snapshot))
     else:
         channel.send(Loaded())
         left_open = {n: status for n, status in open_descriptors().items() if n not in descriptors}

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from dag_parser.spec.attempt import Callback
 from scheduler.executors.supervisor import warm_process
 from scheduler.executors.supervisor.process_identity import identify, is_alive
 from scheduler.executors.supervisor.warm_process_cache import MAX_WARM_PROCESSES
@@ -136,10 +137,16 @@ def test_an_import_that_a_fork_would_break_is_done_by_each_attempt(driver, top, 
 
 
 def test_an_import_error_fails_the_attempt_with_its_traceback(driver):
-    token = driver.start(driver.reserve(driver.code(top="ratio = 1 / 0")))
+    token = driver.start(driver.reserve(code := driver.code(top="ratio = 1 / 0")))
     result = driver.result(token)
     assert result.state == "failed" and "dag.py failed: ZeroDivisionError" in result.error
     assert "ratio = 1 / 0" in driver.log(token) and "/fork_server/" not in driver.log(token)
+
+    # Its callback fails too, and adds a traceback only if the try failed in another way.
+    for error, tracebacks in ((result.error, 1), ("KeyError", 2)):
+        driver.run(code, log=driver.logs / token, callback=Callback("failure", error=error))
+        assert driver.log(token).count("ratio = 1 / 0") == tracebacks
+    assert driver.log(token).count(f"No callback is called on failure. {result.error}") == 2
 
 
 def test_a_crashing_import_and_a_missing_dag_fail_by_name(driver):
