@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from dag_parser.spec.triggers import CronSpec
 from scheduler.explain import obstacles, producers
 from scheduler.explain.dag_now import of_dag
 from scheduler.explain.intervals import Intervals
@@ -38,6 +39,7 @@ class _Clock(NamedTuple):
     schedule: Schedule
     cursor: Cursor
     backfill: Options | None = None  # of the backfill that walks these ticks
+    capped: CronSpec | None = None  # its trigger, if `max_catchup_runs` applies to that
 
 
 def of_date(s: StoredState, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
@@ -106,8 +108,11 @@ def _clocks(s: StoredState, dag: Dag, at: datetime) -> dict[str, _Clock]:
         schedule = Schedule.of(head, stored.first_ingested_at)
     found = {SCHEDULE: _Clock(SCHEDULE, schedule, dag.cursor)} if schedule else {}
     for row in triggers.load(s.conn, [dag.dag_id]):
-        if own := cron_ticks.schedule_of(row.spec, stored.head, row.created_at):
-            found[row.id] = _Clock(row.id, own, Cursor(row.state.settled, row.state.last_tick))
+        if own := cron_ticks.schedule_of(spec := row.spec, stored.head, row.created_at):
+            # The ticks of a trigger that is off get no run and no history, even once it is on.
+            cursor = Cursor(s.now if row.off_reason else row.state.settled, row.state.last_tick)
+            capped = spec if isinstance(spec, CronSpec) and spec.clock.catchup == "all" else None
+            found[row.id] = _Clock(row.id, own, cursor, capped=capped)
     return found
 
 
@@ -217,9 +222,10 @@ def _unaccounted(
         if code == Code.TICK_WAITING:
             yield Reason(code, name, f"{tick} has not been taken up yet.")
             return  # and nor have any that follow
+        cause = "it is beyond max_catchup_runs" if clock.capped else "catchup is not 'all'"
         text = {
             Code.PRUNED: "had a run, which has been pruned",
-            Code.MISSED: "will be recorded as missed, since catchup is not 'all'",
+            Code.MISSED: f"will be recorded as missed, since {cause}",
             Code.SKIPPED: "will be recorded as skipped, since the DAG was paused",
             Code.BEFORE_INGEST: (
                 f"came before its first ingest, at {s.when(name, dag.stored.first_ingested_at)}"
@@ -241,7 +247,10 @@ def _too_late(s: StoredState, dag: Dag, clock: _Clock) -> list[DroppedTicks]:
     if dag.stored.retired_at:  # its ticks are decided only if it returns
         return []
     step = advance(clock.schedule, clock.cursor, s.now, 0, dag.paused_at)
-    unpaused = advance(clock.schedule, step.cursor, s.now, 0, None)
+    if spec := clock.capped:
+        unpaused = cron_ticks.advance(spec, clock.schedule, step.cursor, s.now, None, most=0)
+    else:
+        unpaused = advance(clock.schedule, step.cursor, s.now, 0, None)
     through = clock.schedule.decided_through(s.now - GRACE)  # a later one may yet get a run slot
     return [each._replace(last=min(each.last, through)) for each in step.dropped + unpaused.dropped]
 

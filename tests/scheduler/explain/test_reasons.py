@@ -95,6 +95,19 @@ def test_only_a_tick_that_would_run_is_said_to_wait(rig):
     says(rig, Code.SKIPPED, "will be recorded as skipped", at="2026-01-11")
 
 
+def test_a_cron_trigger_s_ticks_that_will_not_run_are_not_said_to_wait(rig):
+    crons = {"d": "catchup='all', max_catchup_runs=2", "off": "enabled=False"}
+    lines = (f"with DAG({d!r}, triggers=[Cron('0 6 * * *', {o})]): op()" for d, o in crons.items())
+    define(rig, *lines, now="2026-01-01 12:00")
+    rig.jump("2026-01-10 12:00")  # with no pass
+    says(rig, Code.MISSED, "beyond max_catchup_runs", at="2026-01-08")
+    says(rig, Code.TICK_WAITING, at="2026-01-09")
+    says(rig, Code.NO_RECORD, "not in force", "off", at="2026-01-08")
+    rig.step()
+    says(rig, Code.MISSED, "was missed", at="2026-01-08")
+    says(rig, Code.RAN, at="2026-01-09")
+
+
 def test_files(rig):
     define(rig, "with DAG('d'): op()", "with DAG('e', start_date='2030-01-01'): op()")
     says(rig, Code.NO_SCHEDULE, "dags trigger d")
