@@ -21,7 +21,7 @@ _STATES = "fresh", "stale", "running", "failed", "missing"
 
 
 def _range_options(command: F) -> F:
-    since = click.option("--since", metavar="DURATION", help="In place of --from, such as 7d.")
+    since = click.option("--since", metavar="AGE|TIME", help="In place of --from, such as 7d.")
     last = click.option(
         "--to", "last", metavar="TIME", help="Default: now. A date means all that day."
     )
