@@ -37,6 +37,7 @@ class Imported:
     warnings: list[FileWarning]
     code: CodeType
     source: bytes
+    missing_packages: set[str]  # see `Collector`
 
     @cached_property
     def specs(self) -> dict[str, DagSpec]:
@@ -161,7 +162,8 @@ def _gather(collector: Collector, file: str, source: bytes) -> Imported:
                 "Make it inside `with DAG(...):`, or pass dag=."
             )
             warnings.append(FileWarning(*task._location_, message))
-    return Imported(dags, lines, list(dict.fromkeys(warnings)), collector.code, source)
+    warnings = list(dict.fromkeys(warnings))
+    return Imported(dags, lines, warnings, collector.code, source, collector.missing_packages)
 
 
 def _line_of_unmade_dag(text: str) -> int | None:

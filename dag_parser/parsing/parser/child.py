@@ -122,7 +122,8 @@ def _parse(
         missing = (
             missing_for(path, job.source, swallowed) if swallowed or imported.warnings else None
         )
-        missing = missing and MissingPackages(missing.names, is_only_fault=False)
+        names = sorted(imported.missing_packages.union(missing.names if missing else ()))
+        missing = MissingPackages(tuple(names), is_only_fault=False) if names else None
         searched = tuple(sorted(_searched(imported, tracer.project)))
         send(
             Finished(dags, tuple(warnings), None, first_logged, unfinished, missing, uses, searched)

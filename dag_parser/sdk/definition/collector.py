@@ -34,6 +34,7 @@ class Collector:
         self.imported: list[tuple[DAG, int, str]] = []
         self.unattached_tasks: list[BaseOperator] = []  # a DAG may still adopt them
         self.warnings: list[FileWarning] = []
+        self.missing_packages: set[str] = set()  # that tasks need, and that no import names
         self.uncalled: dict[object, FileWarning] = {}  # by `@dag` function
         self.names: dict[str, object] = {}  # the file's globals
 
@@ -127,6 +128,13 @@ def record_unattached_task(task: BaseOperator) -> None:
     """Record a task that was made outside any DAG."""
     if _current is not None and _current.running_line() is not None:
         _current.unattached_tasks.append(task)
+
+
+def record_missing_package(package: str, needed_by: str) -> None:
+    """Warn that a task needs a provider's package, and add that to what ingest says to install."""
+    warn(f"{needed_by} will fail without its provider: pip install {package}")
+    if _current is not None and _current.running_line() is not None:
+        _current.missing_packages.add(package)
 
 
 def warn(message: str, location: SourceLocation | None = None) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 from dag_parser.sdk.context import Context
 from dag_parser.sdk.definition import checks
 from dag_parser.sdk.definition.checks import Duration
-from dag_parser.sdk.definition.collector import warn
+from dag_parser.sdk.definition.collector import record_missing_package
 from dag_parser.sdk.extension_points import from_provider
 from dag_parser.sdk.integrations.http.hook import is_url
 from dag_parser.sdk.integrations.slack import SlackWebhookHook
@@ -45,7 +45,7 @@ class _VendorOperator(BaseOperator):
         super().__init__(**kwargs)
         package = f"apache-airflow-providers-{self._provider_}"
         if not any(distributions(name=package)):
-            warn(f"{type(self).__name__} will fail without its provider: pip install {package}")
+            record_missing_package(package, type(self).__name__)
 
     def _import_(self, module: str, name: str) -> Any:
         return from_provider(f"{self._provider_}.{module}", name)

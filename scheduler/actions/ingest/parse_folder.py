@@ -160,7 +160,8 @@ def _parse(
     kept = {
         file: record
         for file, record in before.items()
-        if not (options.force or reparse == "all" or (record.has_errors and reparse == "failed"))
+        if not (options.force or reparse == "all")
+        if not (reparse == "failed" and (record.has_errors or record.missing))
         if file in files and check.matches(record)
     }
     for record in kept.values():

@@ -29,8 +29,9 @@ def look():
 with DAG({name!r}, description=flavour.NAME):
     task(look)() >> BashOperator(task_id="sh", bash_command='echo "$(taste):$PYTHONPATH:"')
 """
+IMPORTS = "from dag_parser.dynamic.dag_context import *"
 PLAIN = (
-    "from dag_parser.dynamic.dag_context import *\n"
+    f"{IMPORTS}\n"
     "with DAG('plain'): BashOperator(task_id='sh', bash_command='echo $DAGBEAT_BASE_URL.')"
 )
 
@@ -130,11 +131,12 @@ def test_a_dry_run_gives_one_command_for_all_that_is_missing(embedded, folder):
             "rare.py": "import pandas, our_own, furl  # dag",
             "syntax.py": "dag(",
             "late.py": f"{PLAIN}\ndef late():\n    {ssh}\n    SSHHook",
+            "vendor.py": f"{IMPORTS}\nwith DAG('v'): SnowflakeOperator(task_id='t', sql='a')",
             "swallows.py": "import logging  # dag\ntry: import yaml\n"
             "except ImportError: logging.exception('no')",
         }
     )
-    providers = [f"apache-airflow-providers-{name}" for name in ("amazon", "ssh")]
+    providers = [f"apache-airflow-providers-{name}" for name in ("amazon", "snowflake", "ssh")]
     packages = [*providers, "google-cloud-storage", "pandas", "pyyaml"]
     command = f"'{python}' -m pip install {' '.join(packages)}"
     said = embedded.call("ingest", "--dry-run", "--python", python, status=1).out
@@ -148,3 +150,10 @@ def test_a_dry_run_gives_one_command_for_all_that_is_missing(embedded, folder):
     assert plan["install"].pop("unknown") == unknown
     assert plan["install"] == {"command": command, "packages": packages, "files": ["a.py", "b.py"]}
     assert len(plan["errors"]) == 5
+
+    # Once it is installed, a package is not asked for on the strength of a stored result.
+    embedded.call("ingest", "--python", python, status=1)
+    (site,) = (folder / "red").glob("lib/*/site-packages")
+    write(site, {"apache_airflow_providers_snowflake-1.dist-info/METADATA": "Version: 1"})
+    plan = embedded.json("ingest", "--dry-run", status=1)
+    assert {*packages} - {*plan["install"]["packages"]} == {providers[1]}
