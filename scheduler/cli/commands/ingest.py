@@ -55,7 +55,7 @@ Airflow = Literal["airflow2", "airflow3"]
     "--reparse",
     type=click.Choice(["changed", "failed", "all"], case_sensitive=False),
     default="failed",
-    help="Parse only changed files, also those that failed (the default), or all.",
+    help="Parse changed files, also those that failed or lack a package (the default), or all.",
 )
 @parse_timeout
 @dialect
