@@ -30,7 +30,7 @@ from scheduler.store.leadership.late_fence import Fence, LateFence
 
 log = logging.getLogger("dagbeat.runs")
 
-_IMPORT_SECONDS = 0.1  # for which new reservations keep their slots, unless a pass comes sooner
+_RECHECK_SECONDS = 0.1  # between passes, while reservations may be about to yield their slots
 
 
 class Engine:
@@ -81,7 +81,7 @@ class Engine:
         at = memory.state.timers.next_at()
         seconds = max(0, (at - self._clock.now()).total_seconds()) if at else None
         if memory.queue.needs_another_pass and not self.draining:
-            return _IMPORT_SECONDS if seconds is None else min(seconds, _IMPORT_SECONDS)
+            return _RECHECK_SECONDS if seconds is None else min(seconds, _RECHECK_SECONDS)
         return seconds
 
     def _has_work_left(self) -> bool:

@@ -42,7 +42,9 @@ def dispatch(p: Pass) -> None:
         _fail(p, workload, reason)
         p.queue.drop(workload)
 
-    ready, unplaced = p.queue.ready, UnplacedReservations(p.queue)
+    ready, unplaced = p.queue.ready, UnplacedReservations(p.queue, p.now)
+    if p.queue.needs_another_pass:
+        unplaced.wake_takers_on_workers()
     for _ in p.budget.in_time(range(budget.QUEUED_TASKS)):
         taker = unplaced.free_a_slot() if ready and p.slots.free == 0 else None
         if not (ready and p.slots.free > 0):
@@ -50,7 +52,8 @@ def dispatch(p: Pass) -> None:
         first = ready.pop(taker)
         admit = partial(_admit, p, first, unplaced)
         p.step("giving it a slot", first, admit, partial(turn_down, first))
-    p.queue.needs_another_pass = bool(ready) and unplaced.has_new_siblings
+    has_waiters = bool(ready) or p.queue.capacity.has_waiters
+    p.queue.needs_another_pass = has_waiters and unplaced.may_yield_later
     p.triggerers.reserve(p)
     p.triggers.polled.reserve(p)
     p.triggers.watchers.reconcile(p)
@@ -162,6 +165,8 @@ def handle_report(p: Pass, report: Placed | Unplaced | Ended | WorkersChanged) -
         return
     elif isinstance(report, Placed):
         slot.place = report.place
+        if isinstance(slot.workload, Queued):
+            p.queue.unplaced_since.pop(slot.workload.code.location, None)
     elif isinstance(report, Ended):
         _ended(p, slot, report.result)
     else:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from sqlalchemy import Connection
@@ -21,6 +21,9 @@ from scheduler.store.tasks import pools
 
 Queued = TaskInstance | CallbackJob  # the workloads that take a slot
 
+# A file whose reservations get no process for so long is stalled, and not just busy.
+_STALLED_AFTER = timedelta(seconds=1)
+
 
 class TaskQueue:
     """Orders workloads fairly among DAGs, and counts their use of pools and other limits."""
@@ -30,7 +33,9 @@ class TaskQueue:
         self.ready: FairQueue[Queued] = FairQueue()
         self.capacity: Capacity[Queued] = Capacity()  # which keeps those that wait under a limit
         self.pools: dict[str, int] = {}  # their sizes
-        # Whether the last pass has made reservations that a queued DAG could take from the next.
+        # Since when each file has had reservations, none of which has got a process.
+        self.unplaced_since: dict[tuple[str, str], datetime] = {}
+        # Whether the last pass has left reservations that a waiting DAG may soon be able to take.
         self.needs_another_pass = False
 
     def put(self, *workloads: Queued) -> None:
@@ -128,28 +133,52 @@ class UnplacedReservations:
     A reservation waits while its DAG's file is imported, which lasts 30 seconds if that hangs.
     """
 
-    def __init__(self, queue: TaskQueue) -> None:
-        self._queue = queue
+    def __init__(self, queue: TaskQueue, now: datetime) -> None:
+        self._queue, self._now = queue, now
         # By DAG and Celery queue, oldest first.
         self._by_holder: dict[tuple[str, str | None], list[Slot]] = defaultdict(list)
         # These two count the present pass's reservations too.
         self._of_dag: Counter[str] = Counter()
         self._of_file: Counter[tuple[str, str]] = Counter()
-        self._new: list[PinnedCode] = []
+        earlier = []
         for slot in queue.slots:
             if not slot.place and isinstance(slot.workload, Queued):
                 self._by_holder[slot.dag_id, slot.queue].append(slot)
                 self._count(slot.workload.code, +1)
+                earlier.append(slot.workload.code)
+        since = {file: queue.unplaced_since.get(file, now) for file in self._of_file}
+        queue.unplaced_since = since
+        self._stalled = {file for file, at in since.items() if now - at >= _STALLED_AFTER}
+        self._recent = [code for code in earlier if code.location not in self._stalled]
 
     def add(self, code: PinnedCode) -> None:
         """Count a reservation that this pass has made."""
-        self._new.append(code)
+        self._queue.unplaced_since.setdefault(code.location, self._now)
+        self._recent.append(code)
         self._count(code, +1)
 
     @property
-    def has_new_siblings(self) -> bool:
-        """Whether this pass has made a reservation beside one for another DAG of its file."""
-        return any(map(self._of_siblings, self._new))
+    def may_yield_later(self) -> bool:
+        """Whether a file's DAGs have reservations that are still too recent to count together."""
+        return any(map(self._of_siblings, self._recent))
+
+    def wake_takers_on_workers(self) -> None:
+        """Queue again some workloads that wait for the workers which stalled files occupy."""
+        queue, stalled = self._queue, self._stalled
+        held = Counter(
+            route
+            for (_, route), slots in self._by_holder.items()
+            for slot in slots
+            if slot.workload
+            and slot.workload.code.location in stalled
+            and self._of_siblings(slot.workload.code)
+        )
+        for route, count in held.items():
+            if route and (claim := queue.slots.executor.claim_on(route)):
+                takers = queue.capacity.wake_out_of_turn(
+                    claim.resource, count, lambda each: each.code.location not in stalled
+                )
+                queue.put(*takers)
 
     def free_a_slot(self) -> str | None:
         """Give up a reservation for a queued DAG that may take it, and return that DAG, if any."""
@@ -163,7 +192,7 @@ class UnplacedReservations:
         """Return a reservation whose DAG holds at least two slots more than this code's DAG does.
 
         With a margin of one, two DAGs would take the slot from each other for ever. Against a DAG
-        of another file, each counts the reservations of all its file's DAGs as its own.
+        of another file, a stalled file's DAG counts the reservations of its siblings as its own.
         """
         held = self._queue.ready.held
         for (holder, on), slots in self._by_holder.items():
@@ -172,7 +201,9 @@ class UnplacedReservations:
             assert slots[-1].workload
             margin, theirs = held[holder] - held[code.dag_id], slots[-1].workload.code
             if theirs.location != code.location:
-                margin += self._of_siblings(theirs) - self._of_siblings(code)
+                margin -= self._of_siblings(code)
+                if theirs.location in self._stalled:
+                    margin += self._of_siblings(theirs)
             if margin >= 2:
                 return slots[-1]
         return None
@@ -185,10 +216,10 @@ class UnplacedReservations:
         self._queue.take_back(slot)
 
     def _takers(self) -> Iterator[PinnedCode]:
-        """Yield the code whose turn it is and, if its file's DAGs wait, that of other files."""
+        """Yield the code whose turn it is and, if its file is stalled, that of other files."""
         first = self._queue.ready.peek().code
         yield first
-        if self._of_siblings(first):
+        if first.location in self._stalled and self._of_siblings(first):
             codes = (each.code for each in self._queue.ready.first_items())
             yield from (code for code in codes if not self._of_siblings(code))
 

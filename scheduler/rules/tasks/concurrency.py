@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import count
 from math import inf
 from typing import Generic, NamedTuple, TypeVar
@@ -81,6 +81,11 @@ class Capacity(Generic[T]):
         self._expected: dict[T, tuple[Hashable, _Need]] = {}
         self._needs: defaultdict[Hashable, Counter[_Need]] = defaultdict(Counter)
 
+    @property
+    def has_waiters(self) -> bool:
+        """Whether any item waits for a resource."""
+        return bool(self._waiting)
+
     def expect(self, item: T, rank: Rank, task: TaskSpec, pools: Mapping[str, int]) -> None:
         """Record that an item has been queued, and will be passed to `admit`."""
         if item not in self._expected:
@@ -117,6 +122,19 @@ class Capacity(Generic[T]):
         if not waiting:
             del self._waiting[resource]
         return [entry[2]]
+
+    def wake_out_of_turn(
+        self, resource: Hashable, most: int, chosen: Callable[[T], bool]
+    ) -> list[T]:
+        """Return the first few `chosen` waiters for a resource of which each needs one unit."""
+        waiting = self._waiting.get(resource, {}).get(1, [])
+        woken = heapq.nsmallest(most, (entry for entry in waiting if chosen(entry[2])))
+        if numbers := {entry[1] for entry in woken}:
+            waiting[:] = [entry for entry in waiting if entry[1] not in numbers]
+            heapq.heapify(waiting)
+            if not waiting:
+                del self._waiting[resource]
+        return [entry[2] for entry in woken]
 
     def admit(
         self, item: T, rank: Rank, claims: list[Claim] | None, slots: int

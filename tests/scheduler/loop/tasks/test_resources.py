@@ -7,6 +7,7 @@ import pytest
 from dag_parser.spec.attempt import Usage, Wait
 from scheduler.executors.supervisor.protocol import Process, Ready
 from scheduler.rules import requests
+from scheduler.rules.tasks.concurrency import Claim
 from tests.support.rig import HEADER, NO_SUCH_PID
 
 
@@ -66,8 +67,11 @@ def test_reservations_that_wait_for_an_import_yield_to_another_dag(rig, hung):
         assert rig.states(dag_id) == ["success"]
 
 
-def test_the_many_dags_of_a_file_that_hangs_yield_to_another_file(rig):
-    rig.restart(slots=4)
+@pytest.mark.parametrize("on_workers", [False, True])
+def test_the_many_dags_of_a_file_that_hangs_yield_to_another_file(rig, on_workers):
+    rig.restart(slots=100 if on_workers else 4)
+    if on_workers:
+        rig.engine.slots.executor.claim_on = lambda queue: Claim(("queue", queue), 1, 4)
     daily = "schedule='@daily', start_date=datetime(2026, 1, 2)"
     (rig.folder / "many.py").write_text(
         f"{HEADER}for n in range(9):\n    with DAG(f'a{{n}}', {daily}): op()"
@@ -82,7 +86,14 @@ def test_the_many_dags_of_a_file_that_hangs_yield_to_another_file(rig):
     executor.reserve = reserve_without_process
     rig.step("2026-01-02")
     assert not rig.live() and rig.engine.seconds_to_next_pass() < 1
+    rig.step(timedelta(seconds=0.9))
+    executor.reports.append(Ready(hung[0], Process(NO_SUCH_PID, 0.0)))
     rig.step()
+    rig.end("a0")
+    rig.step(timedelta(seconds=0.9))
+    assert len(hung) == 5 and not rig.live()  # so far the file may just be busy
+    assert rig.engine.seconds_to_next_pass() < 1
+    rig.step(timedelta(seconds=0.1))
     assert sorted(slot.dag_id[0] for slot in rig.engine.slots) == ["a", "a", "d", "d"]
     rig.end("d")
     assert rig.states() == ["success"]
