@@ -74,7 +74,7 @@ def test_many_dags_on_one_tick_get_a_fork_each_unless_they_are_paused(rig, order
     rig.step("2026-01-01T01:00:59")
     assert ordered == []
     assert all(timer.tick > rig.clock.now() for timer in rig.engine.memory.state.ticking_soon)
-    monkeypatch.setattr(before_tick, "_MOST_DAGS", 3)  # however many slots there are
+    monkeypatch.setattr(before_tick, "MAX_EARLY_FORKS", 3)  # however many slots there are
     rig.finish("2026-01-01T01:01")
     ordered.clear()
     rig.step("2026-01-01T01:59:59")
