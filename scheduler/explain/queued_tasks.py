@@ -11,6 +11,8 @@ from scheduler.rules.tasks import concurrency
 from scheduler.rules.tasks.concurrency import Capacity
 from scheduler.rules.tasks.progress import UNMAPPED, RunProgress, Task
 from scheduler.store import explain
+from scheduler.store.db import stored_settings
+from scheduler.store.db.stored_settings import StoredSetting
 from scheduler.store.executors import remote_jobs, workers
 from scheduler.store.runs.dag_runs import RunRow
 from scheduler.store.tasks import pools
@@ -33,6 +35,10 @@ class QueuedTasks:
     @cached_property
     def _pools(self) -> dict[str, int]:
         return pools.sizes(self._s.conn)
+
+    @cached_property
+    def _slots(self) -> int:
+        return int(stored_settings.read(self._s.conn, StoredSetting.SLOTS) or 0)
 
     @cached_property
     def _use(self) -> tuple[Capacity[Task], dict[Hashable, list[str]], int]:
@@ -70,6 +76,12 @@ class QueuedTasks:
             return answer
         if not (self._s.served and running):
             return Code.STARTING, "is queued, and nothing of its own holds it back", None
+        if running < self._slots:
+            text = (
+                f"is queued, though tasks hold only {running:,} of the {self._slots:,} slots. "
+                "If this lasts, a DAG file is slow to import, or callbacks hold the rest"
+            )
+            return Code.SLOTS, text, None
         text = f"is queued for one of the scheduler's slots, of which tasks hold {running:,}"
         return Code.SLOTS, text, command("serve", "--slots", 2 * running)
 

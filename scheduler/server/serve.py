@@ -81,7 +81,7 @@ def serve(
     port = PortHandover(supervisors.folder, options.host, options.port)
     with ShutdownSignals().caught() as signals, closing(port):
         standby, ending = Standby(installation.database, supervisors, signals), None
-        while logs := _stand_by(installation, options.alerts, lead, standby, port, ending):
+        while logs := _stand_by(installation, options, lead, standby, port, ending):
             # A scheduler that leads again only to drain must not ingest over a newer deploy.
             watching = watching and not signals.count
             folder, every = options.folder, options.reingest_every
@@ -189,7 +189,7 @@ def _check_writable(logs: Path) -> None:
 
 def _stand_by(
     installation: Installation,
-    alerts: AlertSettings,
+    options: ServeOptions,
     lead: Leadership,
     standby: Standby,
     port: PortHandover,
@@ -218,8 +218,9 @@ def _stand_by(
                 with database.write() as conn:
                     migrate.check_not_newer(database, migrate.revision(conn))  # since it started
                     stored_settings.write(conn, StoredSetting.SERVING_HOST, HOST)
+                    stored_settings.write(conn, StoredSetting.SLOTS, str(options.slots))
                     if not standby.signals.count:  # or it would undo a successor's settings
-                        outboxes.register(conn, alerts, installation.clock.now())
+                        outboxes.register(conn, options.alerts, installation.clock.now())
                 return installation.log_folder()
             if (incumbent := lead.incumbent) and not standby.signals.count:
                 yields = incumbent.role == "command" or lead.incumbent_drains

@@ -17,6 +17,7 @@ class StoredSetting(StrEnum):
 
     LOG_FOLDER = "log_folder"
     SERVING_HOST = "serving_host"  # where `serve` last led
+    SLOTS = "slots"  # of that `serve`
     KEY_FINGERPRINT = "key_fingerprint"
     KEY_ROTATION = "key_rotation"  # JSON: the last rotation of the key
     KEY_HOLDERS = "key_holders"  # JSON: which keys each `serve` and `web` has

@@ -272,6 +272,16 @@ def test_limits_on_tasks(rig, of_dag, of_task, slots, code):
     task(rig, "t", code)
 
 
+def test_more_slots_are_advised_only_when_tasks_hold_them_all(rig):
+    rig.restart(1)
+    define(rig, "with DAG('d'): op()")
+    rig.trigger(), rig.trigger()
+    for slots, text in (("1", "serve --slots 2"), ("8", "only 1 of the 8 slots")):
+        with rig.database.write() as conn:
+            stored_settings.write(conn, stored_settings.StoredSetting.SLOTS, slots)
+        task(rig, "t", Code.SLOTS, text)
+
+
 def test_the_past_of_a_task(rig):
     define(rig, f"with DAG('d', {DAILY}): op(depends_on_past=True)", now="2026-01-03")
     rig.end(state="failed")
