@@ -240,6 +240,8 @@ _PRINTERS = {
 def _peak_while_printing(deploy, source, lines):
     with deploy() as system:
         system.environment["DAGBEAT_MAX_LOG_SIZE"] = "0"
+        # Or the ingest that follows a start by a second would be in the longer task's peak alone.
+        system.source_arguments = ("--no-watch",)
         system.write({"loud": source.format(lines=lines)})
         system.boot()
         system.forget_runs()
