@@ -191,8 +191,9 @@ class UnplacedReservations:
     def yielding_to(self, code: PinnedCode, route: str | None = None) -> Slot | None:
         """Return a reservation whose DAG holds at least two slots more than this code's DAG does.
 
-        With a margin of one, two DAGs would take the slot from each other for ever. Against a DAG
-        of another file, a stalled file's DAG counts the reservations of its siblings as its own.
+        With a margin of one, two DAGs would take the slot from each other for ever. Between two
+        files, the taker counts the reservations of its file's other DAGs as its own. So does the
+        holder, once its file has stalled.
         """
         held = self._queue.ready.held
         for (holder, on), slots in self._by_holder.items():
